@@ -1,0 +1,1 @@
+"""The examples and the icon that ship with the editor."""

@@ -1,0 +1,148 @@
+"""Keypoints, curves and grids: the one place that knows the coordinate conventions.
+
+Points are (x, y) in image pixels, y down, pixel centres at whole numbers. Angles are degrees, anticlockwise as seen
+on screen, 0 pointing right. Every keypoint points into the gap.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntFlag
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scf_editor.errors import InputError
+
+MAX_KEYPOINTS = 20_000
+MAX_COORDINATE = 1e6
+
+
+class Role(IntFlag):
+    """Whether walks may start at a keypoint, end there, or both."""
+
+    SOURCE = 1
+    SINK = 2
+    AUTO = SOURCE | SINK
+
+
+class Keypoint(NamedTuple):
+    """Where a contour breaks off, and the direction in which it would go on."""
+
+    x: float
+    y: float
+    angle: float
+    role: Role = Role.AUTO
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A completed contour.
+
+    Attributes
+    ----------
+    points : M x 2 array of (x, y), M >= 2.
+    confidence : from 0, a guess that a fill may ignore, to 1, a curve that it must obey.
+    sigma, tau : the walk that the curve was traced with, or None if it was drawn.
+    """
+
+    points: np.ndarray
+    confidence: float = 1.0
+    sigma: float | None = None
+    tau: float | None = None
+
+    def __post_init__(self) -> None:
+        points = _number_table(self.points, 2, "a curve must be rows of (x, y)")
+        if len(points) < 2:
+            raise InputError("a curve needs at least two points")
+        if not 0 <= self.confidence <= 1:
+            raise InputError(f"a curve's confidence must be from 0 to 1, not {self.confidence}")
+        object.__setattr__(self, "points", points)
+
+
+class Grid(NamedTuple):
+    """Sample points `step` pixels apart, the first of them at (x, y)."""
+
+    height: int
+    width: int
+    x: float = 0.0
+    y: float = 0.0
+    step: float = 1.0
+
+    @classmethod
+    def covering(cls, left: int, top: int, right: int, bottom: int, step: int) -> Self:
+        """Cells of `step` pixels over columns left..right-1 and rows top..bottom-1, aligned to the image's corner."""
+        column, row = left // step, top // step
+        centre = (step - 1) / 2
+        return cls(
+            -(-bottom // step) - row, -(-right // step) - column, column * step + centre, row * step + centre, step
+        )
+
+    def locate(self, keypoints: np.ndarray) -> np.ndarray:
+        """The N x 3 keypoints with positions in cells."""
+        return (keypoints - (self.x, self.y, 0)) / (self.step, self.step, 1)
+
+
+def direction(angle: ArrayLike) -> np.ndarray:
+    """The unit vectors (..., 2) of angles."""
+    radians = np.radians(angle)
+    return np.stack([np.cos(radians), -np.sin(radians)], axis=-1)
+
+
+def angle_of(vector: ArrayLike) -> np.ndarray:
+    """The angles, 0 to 360, of vectors (..., 2)."""
+    vector = np.asarray(vector)
+    return np.degrees(np.arctan2(-vector[..., 1], vector[..., 0])) % 360
+
+
+def turn(start: ArrayLike, end: ArrayLike) -> np.ndarray:
+    """The shortest turn, -180 to 180, from one angle to another."""
+    return (np.subtract(end, start) + 180) % 360 - 180
+
+
+def arc_lengths(points: np.ndarray) -> np.ndarray:
+    """The distance along a polyline to each of its points."""
+    return np.concatenate([[0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
+
+
+def resample(points: np.ndarray, count: int) -> np.ndarray:
+    """`count` evenly spaced points along a polyline, its ends included."""
+    lengths = arc_lengths(points)
+    stations = np.linspace(0, lengths[-1], count)
+    return np.column_stack([np.interp(stations, lengths, axis) for axis in points.T])
+
+
+def as_keypoints(keypoints: ArrayLike, shape: tuple[int, int] | None = None) -> np.ndarray:
+    """A checked N x 3 array of (x, y, angle). Given a shape, every keypoint must lie on an image of that shape."""
+    table = _number_table(keypoints, 3, "keypoints must be rows of (x, y, angle)")
+    if len(table) > MAX_KEYPOINTS:
+        raise InputError(f"{len(table):,} keypoints are more than the limit of {MAX_KEYPOINTS:,}")
+    if shape is not None:
+        height, width = shape
+        outside = ((table[:, :2] < -0.5) | (table[:, :2] > (width - 0.5, height - 0.5))).any(axis=1)
+        if outside.any():
+            x, y, _ = table[outside][0]
+            raise InputError(f"the keypoint at ({x:g}, {y:g}) is off the {width} x {height} image")
+    return table
+
+
+def keypoint_arrays(keypoints: Sequence[Keypoint]) -> tuple[np.ndarray, np.ndarray]:
+    """The N x 3 table and the N roles of keypoints."""
+    table = np.array(keypoints, dtype=float).reshape(-1, 4)
+    return np.ascontiguousarray(table[:, :3]), table[:, 3].astype(np.int64)
+
+
+def _number_table(rows: ArrayLike, columns: int, requirement: str) -> np.ndarray:
+    try:
+        table = np.array(rows, dtype=float, ndmin=2, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(requirement) from None
+    if table.size == 0:
+        return np.empty((0, columns))
+    if table.ndim != 2 or table.shape[1] != columns:
+        raise InputError(f"{requirement}, not an array of shape {table.shape}")
+    if not np.isfinite(table).all():
+        raise InputError(f"{requirement}, without NaN or infinity")
+    if np.abs(table).max() > MAX_COORDINATE:
+        raise InputError(f"{requirement}, each within ±{MAX_COORDINATE:,.0f}")
+    return table

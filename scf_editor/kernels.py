@@ -1,0 +1,58 @@
+"""How numba kernels are compiled and spread over cores.
+
+Kernels are serial and release the GIL. numba's own `parallel=True` aborts when two threads enter it at once, which
+the window's two job lanes would do.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+THREADS: int = numba.config.NUMBA_NUM_THREADS
+_pool = ThreadPoolExecutor(THREADS, thread_name_prefix="scf-kernel")
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use and cache on disk. Arithmetic keeps its written order."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+def fast_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As `kernel`, but arithmetic may be reordered and fused, so that sums vectorise. Input must be finite."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function)
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`function` of each item, in order, on all cores. The first exception stops the rest and is raised.
+
+    The caller works too, so calls may nest, and a preview advances while a long job holds the pool.
+    """
+    waiting = deque(enumerate(items))
+    results: dict[int, Result] = {}
+
+    def work() -> None:
+        while True:
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[index] = function(item)
+            except BaseException:
+                waiting.clear()
+                raise
+
+    helpers = [_pool.submit(work) for _ in range(min(THREADS, len(waiting)) - 1)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [results[index] for index in range(len(results))]
