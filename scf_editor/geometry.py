@@ -25,14 +25,25 @@ class Role(IntFlag):
     SINK = 2
     AUTO = SOURCE | SINK
 
+    @classmethod
+    def named(cls, name: str) -> Self:
+        try:
+            return cls[str(name).upper()]
+        except KeyError:
+            raise InputError(f"a role must be 'source', 'sink' or 'auto', not {name!r}") from None
+
 
 class Keypoint(NamedTuple):
-    """Where a contour breaks off, and the direction in which it would go on."""
+    """Where a contour breaks off, and the direction in which it would go on.
+
+    A detected keypoint is weighed against the photo. One that the user placed or moved is taken at its word.
+    """
 
     x: float
     y: float
     angle: float
     role: Role = Role.AUTO
+    detected: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +55,14 @@ class Curve:
     points : M x 2 array of (x, y), M >= 2.
     confidence : from 0, a guess that a fill may ignore, to 1, a curve that it must obey.
     sigma, tau : the walk that the curve was traced with, or None if it was drawn.
+    keypoints : the indices of the keypoints that it runs from and, if any, to.
     """
 
     points: np.ndarray
     confidence: float = 1.0
     sigma: float | None = None
     tau: float | None = None
+    keypoints: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         points = _number_table(self.points, 2, "a curve must be rows of (x, y)")
@@ -128,7 +141,7 @@ def as_keypoints(keypoints: ArrayLike, shape: tuple[int, int] | None = None) -> 
 
 def keypoint_arrays(keypoints: Sequence[Keypoint]) -> tuple[np.ndarray, np.ndarray]:
     """The N x 3 table and the N roles of keypoints."""
-    table = np.array(keypoints, dtype=float).reshape(-1, 4)
+    table = np.array(keypoints, dtype=float).reshape(-1, len(Keypoint._fields))
     return np.ascontiguousarray(table[:, :3]), table[:, 3].astype(np.int64)
 
 

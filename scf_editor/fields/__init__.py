@@ -1,0 +1,1 @@
+"""Completion fields: solvers, pair affinities, pairing and tracing."""

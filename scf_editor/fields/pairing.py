@@ -1,0 +1,119 @@
+"""Choosing which keypoints join, and tracing those that do."""
+
+from typing import NamedTuple
+
+import numpy as np
+import rustworkx
+
+from scf_editor.fields.gaps import bend_between, may_join
+from scf_editor.fields.green import green_function, pair_affinities
+from scf_editor.fields.tracing import TraceError, bezier_points, trace_pair
+from scf_editor.geometry import Curve, Role
+from scf_editor.kernels import kernel
+
+WEAKEST_LINK = -11.0
+"""The log affinity, relative to a straight pair one gap apart, below which keypoints stay unjoined."""
+
+_CELLS_PER_GAP = 128
+_MAX_CANDIDATES = 12  # for each keypoint
+
+
+class Unjoined(NamedTuple):
+    """Keypoints, by index, that got no curve, and why."""
+
+    keypoints: tuple[int, ...]
+    reason: str
+
+
+class Completion(NamedTuple):
+    """The curves through a set of keypoints."""
+
+    curves: list[Curve]
+    unjoined: list[Unjoined]
+
+
+class PairModel:
+    """The walk between pairs of keypoints, measured in gaps so that a scene joins alike at any size."""
+
+    def __init__(self, keypoints: np.ndarray, gap: float, sigma: float, tau: float) -> None:
+        self._sigma, self._tau, self._cell = sigma, tau, gap / _CELLS_PER_GAP
+        self._keypoints = keypoints / (self._cell, self._cell, 1)
+        extent = np.hypot(*np.ptp(self._keypoints[:, :2], axis=0)) if len(keypoints) else 0
+        reach = max(16 * _CELLS_PER_GAP, extent)
+        self._green = green_function(sigma * np.sqrt(self._cell), tau / self._cell, 36, reach)
+        straight = np.array([(0.0, 0, 0), (_CELLS_PER_GAP, 0, 180)])
+        self._reference = max(pair_affinities(self._green, straight, np.array([0]), np.array([1]))[0], 1e-14)
+
+    def log_affinity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """For pairs of indices: the log of their affinity over that of a straight pair one gap apart."""
+        both_ways = sum(pair_affinities(self._green, self._keypoints, *p) for p in ((first, second), (second, first)))
+        return np.log(both_ways / (2 * self._reference) + 1e-12)
+
+    def candidates(self, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The index pairs, lower index first, in which one is among the other's likeliest partners."""
+        nearest = _likeliest(self._keypoints, roles, _CELLS_PER_GAP)
+        pairs = np.column_stack([np.nonzero(nearest >= 0)[0], nearest[nearest >= 0]])
+        first, second = np.ascontiguousarray(np.unique(np.sort(pairs, axis=1), axis=0).T)
+        return first, second
+
+    def trace(self, first: int, second: int, confidence: float = 1.0) -> Curve:
+        """The curve from one keypoint to another. Raises TraceError if there is none."""
+        controls = trace_pair(self._green, self._keypoints[first], self._keypoints[second]) * self._cell
+        return Curve(bezier_points(controls), confidence, self._sigma, self._tau, (first, second))
+
+
+def best_matching(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> list[int]:
+    """The candidates, by position, that have the most weight in all and use no keypoint twice."""
+    graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()
+    graph.extend_from_weighted_edge_list([(int(first[i]), int(second[i]), int(i)) for i in np.flatnonzero(weights > 0)])
+    chosen: list[int] = []
+    for component in rustworkx.connected_components(graph):
+        part = graph.subgraph(sorted(component))
+        matched = rustworkx.max_weight_matching(part, weight_fn=lambda i: int(weights[i] * 1e6) + 1)
+        chosen += [part.get_edge_data(*pair) for pair in matched]
+    return sorted(chosen)
+
+
+def link_weights(log_affinity: np.ndarray) -> np.ndarray:
+    """Matching weights from geometry alone. They are convex, so one good link outweighs two poor ones."""
+    return np.clip(1 - log_affinity / WEAKEST_LINK, 0, 1.2) ** 2
+
+
+def join_keypoints(keypoints: np.ndarray, roles: np.ndarray, gap: float, sigma: float, tau: float) -> Completion:
+    """Pair keypoints by affinity, leaving single those that fit nobody, and trace each pair."""
+    model = PairModel(keypoints, gap, sigma, tau)
+    first, second = model.candidates(roles)
+    chosen = best_matching(first, second, weights := link_weights(model.log_affinity(first, second)))
+    result = Completion([], [])
+    for a, b in zip(first[chosen].tolist(), second[chosen].tolist(), strict=True):
+        try:
+            result.curves.append(model.trace(*((b, a) if roles[a] == Role.SINK or roles[b] == Role.SOURCE else (a, b))))
+        except TraceError as error:
+            result.unjoined.append(Unjoined((a, b), str(error)))
+    facing, viable = np.union1d(first, second), np.union1d(first[weights > 0], second[weights > 0])
+    for single in np.setdiff1d(np.arange(len(keypoints)), [first[chosen], second[chosen]]).tolist():
+        if single in viable:
+            reason = "its likely partners fit others better"
+        elif single in facing:
+            reason = "every partner is too unlikely; raise sigma or tau"
+        else:
+            reason = "it faces no keypoint that it could join"
+        result.unjoined.append(Unjoined((single,), reason))
+    return result
+
+
+@kernel
+def _likeliest(keypoints: np.ndarray, roles: np.ndarray, gap: float) -> np.ndarray:
+    """N x _MAX_CANDIDATES partners, padded with -1, by a rough cost of length and bend."""
+    partners = np.full((len(keypoints), _MAX_CANDIDATES), -1)
+    for i in range(len(keypoints)):
+        costs, worst = np.full(_MAX_CANDIDATES, np.inf), 0
+        for j in range(len(keypoints)):
+            dx, dy = keypoints[j, 0] - keypoints[i, 0], keypoints[j, 1] - keypoints[i, 1]
+            distance = np.sqrt(dx * dx + dy * dy) / gap
+            if distance < costs[worst] and may_join(roles[i], roles[j]):
+                cost = distance + bend_between(keypoints[i], keypoints[j]) / max(distance, 1e-3)
+                if cost < costs[worst]:
+                    costs[worst], partners[i, worst] = cost, j
+                    worst = costs.argmax()
+    return partners

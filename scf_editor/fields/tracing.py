@@ -1,0 +1,130 @@
+"""Following a pair's θ* field from one keypoint to the other (section 2.3 of the paper).
+
+Every streamline of a pair's θ* joins its two keypoints, and they fan out from each, so a trace that starts at a
+keypoint lands on whichever one its first rounding error picks. The trace therefore starts at the field's crest,
+midway, and runs to both ends, in which directions the streamlines converge.
+"""
+
+from math import comb
+
+import numpy as np
+
+from scf_editor.fields.green import Green, values_at
+from scf_editor.geometry import arc_lengths, direction
+from scf_editor.kernels import kernel
+
+_STEPS_PER_GAP = 32
+_MAX_STEPS = 2 * _STEPS_PER_GAP  # for each half
+_ANGLE_STEP = 7.5
+_ARRIVED, _FADED, _TURNED_ROUND, _LOST = range(4)
+_REASONS = {
+    _FADED: "the field fades out between them; raise sigma or tau",
+    _TURNED_ROUND: "the likeliest path turns back on itself",
+    _LOST: "the likeliest path wanders off without arriving",
+}
+
+
+class TraceError(Exception):
+    """A pair's field holds no path between its keypoints. The message says why."""
+
+
+def trace_pair(green: Green, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The six control points of a Bézier curve from one keypoint to another, tangent to both."""
+    x, y, heading, value = _crest(green, start, end)
+    if not value > 0:
+        raise TraceError(_REASONS[_FADED])
+    halves = []
+    for origin, target, angle in ((end, start, heading + 180), (start, end, heading)):
+        points, outcome = _follow(green, origin, target, x, y, angle)
+        if outcome != _ARRIVED:
+            raise TraceError(_REASONS[outcome])
+        halves.append(points)
+    path = np.vstack([halves[0][:0:-1], halves[1]])
+    lengths = arc_lengths(path)
+    ends, tangents = np.array([start[:2], end[:2]]), direction([start[2], end[2]])
+    basis = _bernstein(lengths / lengths[-1])
+    # Least squares in the two handles' lengths and the two free points.
+    handles = (basis[:, None, [1, 4]] * tangents.T).reshape(-1, 2)
+    design = np.hstack([handles, np.kron(basis[:, 2:4], np.eye(2))])
+    wanted = path - basis[:, [0, 1, 4, 5]] @ ends[[0, 0, 1, 1]]
+    solution = np.linalg.solve(design.T @ design, design.T @ wanted.ravel())
+    near_ends = ends + np.maximum(solution[:2, None], lengths[-1] / 50) * tangents
+    return np.vstack([ends[0], near_ends[0], solution[2:].reshape(2, 2), near_ends[1], ends[1]])
+
+
+def bezier_points(controls: np.ndarray) -> np.ndarray:
+    """Points about a pixel apart along a curve from `trace_pair`."""
+    count = int(np.clip(arc_lengths(controls)[-1], 16, 4096)) + 1
+    return _bernstein(np.linspace(0, 1, count)) @ controls
+
+
+def _bernstein(t: np.ndarray) -> np.ndarray:
+    powers = np.arange(6)
+    return [comb(5, power) for power in powers] * t[:, None] ** powers * (1 - t[:, None]) ** powers[::-1]
+
+
+@kernel
+def _vertex(values: np.ndarray) -> tuple[float, float]:
+    """The fractional index and the value of a sampled peak, by a Gaussian through its top three samples."""
+    best = values.argmax()
+    if 0 < best < len(values) - 1 and min(values[best - 1], values[best + 1]) > 0:
+        before, after = np.log(values[best - 1] / values[best]), np.log(values[best + 1] / values[best])
+        if before + after < 0:
+            offset = (before - after) / (2 * (before + after))
+            return best + offset, values[best] * np.exp(offset * (after - before) / 4)
+    return float(best), values[best]
+
+
+@kernel
+def _theta_star(
+    green: Green, start: np.ndarray, end: np.ndarray, x: float, y: float, around: float, reach: int
+) -> tuple[float, float]:
+    """The best heading at a point, within `reach` angle steps of `around`, and the field's value there."""
+    angles = around + _ANGLE_STEP * np.arange(-reach, reach + 1)
+    source, sink = np.empty(len(angles)), np.empty(len(angles))
+    values_at(green, start, x, y, angles, source)
+    values_at(green, end, x, y, angles + 180, sink)
+    index, value = _vertex(source * sink)
+    return angles[0] + index * _ANGLE_STEP, value
+
+
+@kernel
+def _crest(green: Green, start: np.ndarray, end: np.ndarray) -> tuple[float, float, float, float]:
+    """The highest point on the perpendicular bisector: x, y, heading and value."""
+    dx, dy = end[0] - start[0], end[1] - start[1]
+    x, y, heading = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2, np.degrees(np.arctan2(-dy, dx))
+    value = 0.0
+    for samples, spacing, reach in ((24, 1 / 32, 10), (4, 1 / 64, 3)):
+        values = np.empty(2 * samples + 1)
+        for i in range(len(values)):
+            offset = (i - samples) * spacing
+            values[i] = _theta_star(green, start, end, x - offset * dy, y + offset * dx, heading, reach)[1]
+        offset = (_vertex(values)[0] - samples) * spacing
+        x, y = x - offset * dy, y + offset * dx
+        heading, value = _theta_star(green, start, end, x, y, heading, reach)
+    return x, y, heading, value
+
+
+@kernel
+def _follow(
+    green: Green, start: np.ndarray, end: np.ndarray, x: float, y: float, heading: float
+) -> tuple[np.ndarray, int]:
+    """Midpoint steps along θ* until `end` is near."""
+    step = np.hypot(end[0] - start[0], end[1] - start[1]) / _STEPS_PER_GAP
+    points, first_heading = np.empty((_MAX_STEPS + 1, 2)), heading
+    for count in range(_MAX_STEPS):
+        points[count] = x, y
+        remaining = np.hypot(end[0] - x, end[1] - y)
+        # Within the keypoint's own blur, θ* no longer steers towards it.
+        if remaining < max(2.5 * step, min(3.0, 12 * step)):
+            points[count + 1] = end[0], end[1]
+            return points[: count + 2], _ARRIVED
+        for share in (0.5, 1.0):
+            heading, value = _theta_star(green, start, end, x, y, heading, 4)
+            if not value > 0:
+                return points, _FADED
+            x = points[count, 0] + share * step * np.cos(np.radians(heading))
+            y = points[count, 1] - share * step * np.sin(np.radians(heading))
+        if abs(heading - first_heading) > 200:
+            return points, _TURNED_ROUND
+    return points, _LOST

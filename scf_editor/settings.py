@@ -1,0 +1,69 @@
+"""Every setting, declared once. The functions, the commands, the window and project files all read these."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from scf_editor.errors import InputError
+
+Scheme = Literal["exact", "paper"]
+
+
+class Model(BaseModel):
+    """An immutable record whose validation errors are one line."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, values: Any) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(describe(error)) from None
+
+    def replace(self, **changes: Any) -> Self:
+        return self.checked(dict(self) | changes)
+
+
+def describe(error: ValidationError) -> str:
+    """The first fault, such as 'sigma must be greater than 0, not -1'."""
+    fault = error.errors()[0]
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+    if fault["type"] == "missing":
+        return f"{place} is missing"
+    if fault["type"] == "model_type":
+        return f"{place or 'the content'} must be a set of names and values"
+    message = fault["msg"].removeprefix("Value error, ")
+    if not message.startswith("Input should"):
+        return f"{place}: {message}" if place else message
+    shown = f", not {fault['input']!r:.40}" if isinstance(fault["input"], str | int | float) else ""
+    return f"{place} must{message.removeprefix('Input should')}{shown}"
+
+
+class WalkSettings(Model):
+    """The random walk that models a contour."""
+
+    sigma: Annotated[float | None, Field(gt=0, le=10, title="Wobble σ", json_schema_extra={"unit": "rad/√px"})] = None
+    """How freely contours bend, in radians per √pixel. Left out, it follows the size of the gaps."""
+
+    tau: Annotated[float | None, Field(gt=0, le=1e6, title="Reach τ", json_schema_extra={"unit": "px"})] = None
+    """How far contours reach: the mean walk length in pixels. Left out, it follows the size of the gaps."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class FieldSettings(WalkSettings):
+    """How a field is computed."""
+
+    scheme: Scheme = "exact"
+    """'exact' is the same at every rotation. 'paper' is the paper's Algorithm 1."""
+
+    bins: Annotated[int, Field(ge=1, le=360)] = 36
+    """The number of orientations."""
+
+
+class FillSettings(WalkSettings):
+    """How a hole is filled."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    """Another seed gives another variation of the fill."""
