@@ -3,11 +3,12 @@
 import numpy as np
 
 from scf_editor.inpainting.bands import Pulse
-from scf_editor.inpainting.pyramid import HOLE, VOID, Level
-from scf_editor.inpainting.walls import DOWN, RIGHT, SOLID
+from scf_editor.inpainting.pyramid import VOID, Level
+from scf_editor.inpainting.guides import DOWN, RIGHT, SOLID
 from scf_editor.kernels import fast_kernel
 from scf_editor.simd import LANES, load, multiply_add, splat, store
 
+from scf_editor.inpainting.tune import P
 OVER_RELAXATION = 1.7
 UPDATES_PER_CALL = 2_000_000
 # Even a solid wall leaks a little, so that a walled-in area takes the colour around it.
@@ -17,7 +18,7 @@ CONDUCTANCE = np.maximum((1 - np.arange(SOLID + 1) / SOLID) ** 4, 1e-4).astype(n
 def diffuse(values: np.ndarray, level: Level, sweeps: int, pulse: Pulse) -> None:
     """Move the hole's values towards the solution of Laplace's equation, in place."""
     pixels = level.hole_pixels
-    shares = _neighbour_shares(level.state.ravel(), level.walls.reshape(-1, 2), pixels, values.shape[1], CONDUCTANCE)
+    shares = _neighbour_shares(level.state.ravel(), level.walls.reshape(-1, 2), pixels, values.shape[1], np.maximum((1 - np.arange(SOLID + 1) / SOLID) ** P['wallp'], 1e-4).astype(np.float32))
     per_call = max(1, UPDATES_PER_CALL // max(len(pixels), 1))
     for done in range(0, sweeps, per_call):
         pulse()

@@ -1,17 +1,18 @@
 """The fill's entry point."""
 
 from collections.abc import Sequence
+from functools import partial
+from threading import Lock
 
-import cv2
 import numpy as np
 
 from scf_editor.errors import InputError
 from scf_editor.geometry import Curve
-from scf_editor.inpainting.pyramid import HOLE, KNOWN, SOURCE, blank_level, inside_border
-from scf_editor.inpainting.synthesis import synthesise
-from scf_editor.inpainting.walls import guide_segments, moved
+from scf_editor.inpainting.bands import in_bands
+from scf_editor.inpainting.preview import paste_enlarged, preview_step, shrunk_curves
+from scf_editor.inpainting.regions import Region, plan_regions
+from scf_editor.inpainting.window import Canvas, fill_region, finite_pixels
 from scf_editor.kernels import parallel_map
-from scf_editor.pixels import white_level
 from scf_editor.progress import Progress, no_progress
 
 
@@ -25,29 +26,83 @@ def fill_holes(
     preview: bool = False,
     progress: Progress = no_progress,
 ) -> np.ndarray:
-    """A copy of the image with the hole filled from its surroundings."""
+    """Fill a hole with patches from around it, keeping each side of a guide to itself.
+
+    Parameters
+    ----------
+    image : H x W, or H x W x 1 to 4 channels, as `pixels.as_image` returns it.
+    hole : H x W bool. What the image holds there is never used.
+    guides : outlines across the hole, each followed as firmly as its confidence says.
+    seed : picks the variation. The result does not depend on the number of threads.
+    sample_area : H x W bool, where patches may be copied from. By default, anywhere near the hole.
+    preview : fill a large hole at a coarse scale and enlarge the result.
+    progress : called often with the finished share; it may raise to cancel.
+
+    Returns
+    -------
+    A new array of the image's shape and type, identical to it outside the hole.
+    """
+    hole = np.ascontiguousarray(hole, dtype=bool)
     if hole.all():
         raise InputError("the mask covers the whole image, which leaves nothing to copy from")
-    result = image.copy()
-    segments = guide_segments(guides)
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats(hole.astype(np.uint8))
-
-    def fill_one(label: int) -> None:
-        x, y, w, h, _ = boxes[label]
-        own = labels[y : y + h, x : x + w] == label
-        depth = float(cv2.distanceTransform(np.pad(own, 1).view(np.uint8), cv2.DIST_L2, 3).max())
-        margin = int(40 + 2 * depth)
-        left, top = max(x - margin, 0), max(y - margin, 0)
-        box = np.s_[top : y + h + margin, left : x + w + margin]
-        state = np.where(hole[box], HOLE, SOURCE if sample_area is None else KNOWN + sample_area[box]).astype(np.uint8)
-        level = blank_level(state, moved(segments, left, top))
-        colours = np.atleast_3d(image[box])
-        inner = inside_border(level.features)[..., : colours.shape[2]]
-        inner[:] = np.nan_to_num(np.where(hole[box][..., None], 0, colours) / np.float32(white_level(image)))
-        synthesise(level, depth, seed, lambda: progress(0.5))
-        own = labels[box] == label
-        values = inner[own] * white_level(image)
-        np.atleast_3d(result)[box][own] = values if image.dtype.kind == "f" else values.round().clip(0, white_level(image))
-
-    parallel_map(fill_one, range(1, count))
+    pulse = partial(progress, 0.0)
+    result = np.empty(image.shape, image.dtype)
+    in_bands(lambda top, bottom: np.copyto(result[top:bottom], image[top:bottom]), image.shape, pulse)
+    if hole.any():
+        canvas = Canvas(np.atleast_3d(result), hole, hole.copy(), sample_area, guides)
+        if not (preview and _fill_coarsely(canvas, seed, progress)):
+            _fill(canvas, seed, progress)
+    progress(1.0)
     return result
+
+
+def _fill(canvas: Canvas, seed: int, progress: Progress) -> None:
+    waves = plan_regions(canvas.hole, partial(progress, 0.0))
+    tally = _Tally(sum(region.area for wave in waves for region in wave), progress)
+
+    def fill(region: Region) -> tuple[np.ndarray, np.ndarray]:
+        return fill_region(canvas, region, seed, tally.part(region.area))
+
+    for wave in waves:
+        # Written only once the whole wave is done, so that no region sees how far another has come.
+        for region, (own, values) in zip(wave, parallel_map(fill, wave), strict=True):
+            canvas.pixels[region.box.slices][own] = values
+            canvas.unfilled[region.box.slices] &= ~own
+
+
+def _fill_coarsely(canvas: Canvas, seed: int, progress: Progress) -> bool:
+    """Fill for a preview. False if the hole is too small to need one, or if it would miss all there is to copy."""
+    step = preview_step(canvas.hole)
+    if step == 1:
+        return False
+    sparse = np.s_[::step, ::step]
+    pixels = canvas.pixels[sparse]
+    hole = canvas.hole[sparse] | ~finite_pixels(pixels)
+    sample_area = None if canvas.sample_area is None else canvas.sample_area[sparse]
+    if (hole if sample_area is None else hole | ~sample_area).all():
+        return False
+    guides = shrunk_curves(canvas.guides, step)
+    small = fill_holes(pixels, hole, guides, seed=seed, sample_area=sample_area, progress=progress)
+    paste_enlarged(small, step, canvas.pixels, canvas.hole, partial(progress, 1.0))
+    return True
+
+
+class _Tally:
+    """Adds up the progress of parts that run side by side, so that the whole never goes back."""
+
+    def __init__(self, total: int, progress: Progress) -> None:
+        self._total, self._progress = total, progress
+        self._done = 0.0
+        self._lock = Lock()
+
+    def part(self, size: int) -> Progress:
+        reached = 0.0
+
+        def report(share: float) -> None:
+            nonlocal reached
+            with self._lock:
+                self._done += max(share - reached, 0) * size
+                reached = max(share, reached)
+                self._progress(min(self._done / self._total, 1.0))
+
+        return report

@@ -62,6 +62,8 @@ class Preferences(NamedTuple):
     pose_factors: np.ndarray
     distance_factor: float
     noise_floor: float
+    mean_weights: np.ndarray
+    crowding: np.ndarray
 
 
 @fast_kernel
@@ -123,6 +125,7 @@ def improve(
     wanted = np.empty(size * LANES, np.float32)
     lane_weights, shift_share = load(preferences.lane_weights, 0), load(preferences.shift_share, 0)
     highest = load(preferences.shift_limit, 0)
+    mean_weights = load(preferences.mean_weights, 0)
     lowest = splat(0) - highest
     octaves = int(np.log2(widest)) + 1
     for turn in range(start, stop):
@@ -176,9 +179,9 @@ def improve(
                 squares = multiply_add(weighted, difference, squares)
             shift = mean * shift_share
             shift = where_greater(shift, highest, highest, where_greater(lowest, shift, lowest, shift))
-            cost = lane_sum((squares - shift * mean) * lane_weights) + preferences.noise_floor
+            cost = lane_sum((squares - shift * mean) * lane_weights + mean * mean * mean_weights) + preferences.noise_floor
             distance = np.sqrt(np.float32((u - x) ** 2 + (v - y) ** 2))
-            cost *= preferences.pose_factors[pose] * (1 + preferences.distance_factor * distance)
+            cost *= preferences.crowding[v >> 2, u >> 2] * preferences.pose_factors[pose] * (1 + preferences.distance_factor * distance)
             if cost < best_cost:
                 best_cost, best_u, best_v, best_pose = cost, u, v, pose
                 store(matches.shifts, target * LANES, shift)

@@ -22,11 +22,13 @@ class Patch(NamedTuple):
     ----------
     offsets : POSES x K x 2 whole (x, y) offsets; pose 0 leaves them as they are.
     inward : K indices of the adjacent pixel on the way to the centre.
+    slots : square table of each offset's index, or -1 outside the disc.
     footprint : square uint8 mask of all that any pose reads.
     """
 
     offsets: np.ndarray
     inward: np.ndarray
+    slots: np.ndarray
     footprint: np.ndarray
 
 
@@ -39,4 +41,5 @@ def round_patch(radius: int) -> Patch:
     offsets = np.ascontiguousarray(np.rint(np.array(disc) @ POSE_MATRICES.transpose(0, 2, 1)), np.int64)
     footprint = np.zeros((len(span), len(span)), np.uint8)
     footprint[offsets[..., 1] + radius, offsets[..., 0] + radius] = 1
-    return Patch(offsets, np.array(inward), footprint)
+    slots = np.array([[disc.index((x, y)) if (x, y) in disc else -1 for x in span] for y in span])
+    return Patch(offsets, np.array(inward), slots, footprint)

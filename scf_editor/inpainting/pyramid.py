@@ -1,4 +1,4 @@
-"""A window of the photo at every scale, as eight numbers a pixel: four of colour and four of texture."""
+"""A window of the photo at every scale, as eight lanes a pixel: four of colour and four of texture."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -6,12 +6,12 @@ from functools import cached_property, partial
 import cv2
 import numpy as np
 
-from scf_editor.inpainting.bands import Pulse, in_bands
-from scf_editor.inpainting.walls import build_walls, moved
+from scf_editor.inpainting.bands import PIXELS_PER_BAND, Pulse, in_bands, in_runs
+from scf_editor.inpainting.guides import Guide, build_walls, extended, on_grid
+from scf_editor.inpainting.regions import Box
 from scf_editor.kernels import fast_kernel
 from scf_editor.simd import LANES, load, splat, store
 
-COLOUR_LANES = 4
 VOID, HOLE, KNOWN, SOURCE = range(4)
 """A pixel is unusable, to be filled, visible, or visible and free to copy."""
 
@@ -21,11 +21,11 @@ BORDER = 12
 
 @dataclass(frozen=True)
 class Level:
-    """One scale. `step` is the side of its pixels in those of the finest level."""
+    """One scale: H x W x 8 features, H x W state, and guides. `step` is the side of its pixels in the photo's."""
 
     features: np.ndarray
     state: np.ndarray
-    segments: np.ndarray
+    guides: list[Guide]
     step: int
 
     @cached_property
@@ -39,41 +39,21 @@ class Level:
 
     @cached_property
     def walls(self) -> np.ndarray:
-        return build_walls(self.segments, self.state.shape)
+        return build_walls(self.guides, self.state.shape)
+
+    @cached_property
+    def depths(self) -> np.ndarray:
+        """H x W uint8: how many pixels each one in the hole is from the nearest visible one."""
+        near = Box.around(self.hole).grown(1, self.state.shape).slices
+        depths = np.zeros_like(self.state)
+        distances = cv2.distanceTransform((self.state[near] < KNOWN).view(np.uint8), cv2.DIST_L2, 3)
+        depths[near] = np.rint(distances.clip(0, 255))
+        return depths
 
 
-def inside_border(array: np.ndarray) -> np.ndarray:
-    return array[BORDER:-BORDER, BORDER:-BORDER]
-
-
-def blank_level(state: np.ndarray, segments: np.ndarray) -> Level:
-    """The finest level, for the caller to write colours into."""
-    framed = cv2.copyMakeBorder(state, BORDER, BORDER, BORDER, BORDER, cv2.BORDER_CONSTANT, value=VOID)
-    return Level(np.zeros((*framed.shape, LANES), np.float32), framed, moved(segments, -BORDER, -BORDER), 1)
-
-
-def measure_texture(level: Level, pulse: Pulse) -> None:
-    """Fill the texture lanes. Unlike grain itself, its energy survives averaging, in votes and at coarse scales."""
-    in_bands(partial(_measure_texture, level.features, level.state), level.state.shape, pulse)
-
-
-@fast_kernel
-def _measure_texture(features: np.ndarray, state: np.ndarray, top: int, bottom: int) -> None:
-    for y in range(top, bottom):
-        for x in range(state.shape[1]):
-            if state[y, x] < KNOWN:
-                continue
-            for lane, (dy, dx) in enumerate(((0, 1), (1, 0), (1, 1), (1, -1))):
-                # The gentler side only: an outline between two smooth areas is not texture.
-                gentler = np.float32(1e9)
-                for sign in (-1, 1):
-                    v, u = y + sign * dy, x + sign * dx
-                    if state[v, u] >= KNOWN:
-                        change = np.float32(0)
-                        for channel in range(3):
-                            change += abs(features[v, u, channel] - features[y, x, channel])
-                        gentler = min(gentler, change)
-                features[y, x, COLOUR_LANES + lane] = gentler if gentler < 1e9 else 0
+def four_lanes(features: np.ndarray, half: int) -> np.ndarray:
+    """A view of the colour (0) or texture (1) lanes as one item a pixel, which NumPy copies much faster."""
+    return features.view("V16")[..., half]
 
 
 def halved(level: Level, pulse: Pulse) -> Level:
@@ -81,7 +61,9 @@ def halved(level: Level, pulse: Pulse) -> Level:
     shape = tuple((side + 1) // 2 + BORDER for side in level.state.shape)
     features, state = np.zeros((*shape, LANES), np.float32), np.zeros(shape, np.uint8)
     in_bands(partial(_halve, level.features, level.state, features, state), shape, pulse)
-    return Level(features, state, moved(level.segments, -BORDER, -BORDER, 2), 2 * level.step)
+    # The rim moves by up to a pixel at each halving, and guides must still reach it.
+    guides = [extended(on_grid(guide, -BORDER, -BORDER, 2), 0.75) for guide in level.guides]
+    return Level(features, state, guides, 2 * level.step)
 
 
 @fast_kernel
@@ -107,12 +89,15 @@ def _halve(
                 store(coarse, (y * width + x) * LANES, total * splat(1 / visible))
 
 
+def enlarge(coarse: Level, fine: Level, pulse: Pulse) -> None:
+    """Set the hole of a level from the next coarser one."""
+    work = partial(_enlarge, coarse.features, fine.features, fine.hole_pixels)
+    in_runs(work, len(fine.hole_pixels), PIXELS_PER_BAND, pulse)
+
+
 @fast_kernel
-def enlarge(
-    coarse: np.ndarray, coarse_state: np.ndarray, fine: np.ndarray, pixels: np.ndarray, start: int, stop: int
-) -> None:
-    """Set the listed pixels of a level from the next coarser one."""
-    for pixel in pixels[start:stop]:
-        y, x = divmod(pixel, fine.shape[1])
-        parent = (y + BORDER) // 2 * coarse_state.shape[1] + (x + BORDER) // 2
-        store(fine, pixel * LANES, load(coarse, parent * LANES))
+def _enlarge(coarse: np.ndarray, fine: np.ndarray, pixels: np.ndarray, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        y, x = divmod(pixels[index], fine.shape[1])
+        parent = (y + BORDER) // 2 * coarse.shape[1] + (x + BORDER) // 2
+        store(fine, pixels[index] * LANES, load(coarse, parent * LANES))

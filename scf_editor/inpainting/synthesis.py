@@ -1,6 +1,7 @@
 """Coarse-to-fine patch synthesis of one window."""
 
 from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -8,54 +9,72 @@ import numpy as np
 from scf_editor.inpainting.bands import Pulse, in_runs
 from scf_editor.inpainting.diffusion import diffuse
 from scf_editor.inpainting.layout import find_sources, find_targets
-from scf_editor.inpainting.matching import Matches, Preferences, improve, inherit
-from scf_editor.inpainting.patches import POSES, TURNS, round_patch
-from scf_editor.inpainting.pyramid import KNOWN, Level, enlarge, halved, measure_texture
+from scf_editor.inpainting.matching import Matches, Preferences, Sources, Targets, improve, inherit
+from scf_editor.inpainting.patches import POSES, TURNS, Patch, round_patch
+from scf_editor.inpainting.prior import Prior, build_priors, tether
+from scf_editor.inpainting.pyramid import KNOWN, Level, enlarge, halved
+from scf_editor.inpainting.texture import add_texture
+from scf_editor.inpainting.tune import P
 from scf_editor.inpainting.voting import vote
+from scf_editor.progress import Progress
 from scf_editor.simd import LANES
 
-P = dict(radius=3, coarsest=6., hole_w=.3, across=.3, tex=.3, share=.6, limit=.15, turn=.2, mirror=.1, dist=.3, floor=1e-4,
-  rounds=6, rounds0=4, tries=10, say=1., fall=2., fsay=2., ffall=1.5, stride0=1, prior=0.)
-
-
-def synthesise(finest: Level, depth: float, seed: int, pulse: Pulse) -> None:
-    random = np.random.default_rng(seed)
-    measure_texture(finest, pulse)
-    patch = round_patch(P["radius"])
-    levels, sources = [finest], [find_sources(finest, patch)]
+def synthesise(finest: Level, depth: float, random: np.random.Generator, progress: Progress) -> None:
+    pulse = partial(progress, 0.0)
+    add_texture(finest, P.get("tw", .55), pulse)
+    levels = [finest]
     while depth / levels[-1].step > P["coarsest"]:
-        levels.append(halved(levels[-1], pulse))
-        sources.append(find_sources(levels[-1], patch))
-    coarser = None
+        level = halved(levels[-1], pulse)
+        if not len(level.hole_pixels):
+            break
+        levels.append(level)
+    for level in levels[1:]:
+        add_texture(level, P.get("tw", .55) * P["own"], pulse)
+    levels.reverse()
+    priors = build_priors(levels, pulse)
+    lanes = lambda c, t: np.repeat(np.float32([c, t]), 4)
+    factors = np.full(POSES, 1 + P["turn"], np.float32); factors[0] = 1; factors[TURNS] = 1 + P["mirror"]
     targets = None
-    for level, source in zip(levels[::-1], sources[::-1], strict=True):
+    for i, (level, prior) in enumerate(zip(levels, priors)):
         pixels = level.hole_pixels
-        if coarser is None:
-            if (level.state >= KNOWN).any():
-                level.features[level.hole] = level.features[level.state >= KNOWN].mean(axis=0)
-        else:
-            enlarge(coarser.features, coarser.state, level.features, pixels, 0, len(pixels))
-        if targets is None:
-            diffuse(level.features, level, 60, pulse)
-        coarser = level
-        if not len(source.pixels) or not len(pixels):
+        fresh = targets is None
+        fine = level is finest
+        deep = depth / level.step
+        large = not fresh and len(pixels) > 30000
+        medium = not fresh and len(pixels) > 6000
+        patch = round_patch(P["lradius"] if large else P["radius0"] if fine else P["radius"])
+        source = find_sources(level, patch)
+        if not len(source.pixels):
             targets = None
             continue
-        large = len(pixels) > 20000
-        old, targets = targets, find_targets(level, patch, 3 if large else P["stride0"] if level is finest else 1, P["hole_w"], P["across"])
+        old, targets = targets, find_targets(level, patch, P["lstride"] if large else 2 if fine or medium else 1, P["hole_c" if fresh else "hole_w"], pulse)
         n = len(targets.centres)
-        places = np.full((n, 3), -1, np.int32) if old is None else inherit(old, matches.places, targets, source.allowed)
+        places = np.full((n, 3), -1, np.int32) if fresh else inherit(old, places, targets, source.allowed)
+        if not fresh:
+            enlarge(levels[i - 1], level, pulse)
         matches = Matches(places, np.empty(n, np.float32), np.empty((n, LANES), np.float32))
-        factors = np.full(POSES, 1 + P["turn"], np.float32); factors[0] = 1; factors[TURNS] = 1 + P["mirror"]
-        lanes = lambda c, t: np.repeat(np.float32([c, t]), 4)
-        preferences = Preferences(lanes(1, P["tex"]), lanes(P["share"], 0), lanes(P["limit"], 0), factors, P["dist"] * level.step / depth, P["floor"])
-        r = P["radius"]
-        slots = np.full((2 * r + 1,) * 2, -1); slots[patch.offsets[0, :, 1] + r, patch.offsets[0, :, 0] + r] = np.arange(len(patch.inward))
-        rounds = 2 if large else P["rounds0"] if level is finest else P["rounds"]
-        for i in range(rounds):
-            for j in range(3 if old is None and i == 0 else 1):
-                in_runs(partial(improve, level.features, targets, source, preferences, places.copy(), matches, P["tries"], 2 if large else max(level.state.shape) // 2, (i + j) % 2 == 1, int(random.integers(1 << 62))), n, 2048, pulse)
-            last = level is finest and i == rounds - 1
-            say = (matches.costs.astype(float) / 1e-2) ** -P["fsay" if last else "say"]
-            falloff = np.exp(-(patch.offsets[0] ** 2).sum(1) / (2 * P["ffall" if last else "fall"] ** 2))
-            in_runs(partial(vote, level.features, targets, source.offsets, slots, matches, say, falloff, pixels, level.features), len(pixels), 16384, pulse)
+        crowd = np.ones((level.state.shape[0] // 4 + 1, level.state.shape[1] // 4 + 1), np.float32)
+        preferences = Preferences(lanes(1, P["tex"]), lanes(P["share"], 0), lanes(P["limit"], 0), factors, P["dist"] * level.step / depth, P["floor"], lanes(0, P["tmean"]), crowd)
+        bias = P["sdecay"] ** np.minimum(level.depths[targets.centres[:, 1], targets.centres[:, 0]], 12).astype(float)
+        rounds = P["lrounds"] if large else P["rounds0"] if fine else P["crounds"] if fresh else P["rounds"]
+        falloff = np.exp(-(patch.offsets[0] ** 2).sum(1) / (2 * P["fall"] ** 2))
+        for k in range(rounds):
+            if k or P.get("t0", 1):
+                tether(level, prior, pulse)
+            for j in range(3 if fresh and k == 0 else 1):
+                in_runs(partial(improve, level.features, targets, source, preferences, places.copy(), matches, P["ltries"] if large else P["tries"], 2 if large else max(level.state.shape) // 2, (k + j) % 2 == 1, int(random.integers(1 << 62))), n, 2048, pulse)
+            if P["use"]:
+                u = np.bincount((places[:, 1] >> 2) * crowd.shape[1] + (places[:, 0] >> 2), minlength=crowd.size).reshape(crowd.shape)
+                crowd[:] = 1 + P["use"] * u * targets.stride ** 2 / 16
+            last = fine and k == rounds - 1
+            say = (matches.costs.astype(float) / 1e-2) ** -P["fsay" if last else "say"] * bias
+            cast = partial(vote, level.features, targets, source.offsets, patch.slots, matches, say, falloff)
+            in_runs(partial(cast, pixels, level.features), len(pixels), 16384, pulse)
+        if fine and P["memb"]:
+            flat = level.features.reshape(-1, 8)
+            rim = np.flatnonzero(cv2.dilate(level.hole.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool) & (level.state >= KNOWN))
+            out = np.zeros(level.features.shape, np.float32)
+            cast(rim, out, 0, len(rim))
+            out.reshape(-1, 8)[rim] = flat[rim] - out.reshape(-1, 8)[rim]
+            diffuse(out, level, int(P["memb"]), pulse)
+            flat[pixels] += out.reshape(-1, 8)[pixels]

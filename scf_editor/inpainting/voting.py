@@ -3,7 +3,6 @@
 import numpy as np
 
 from scf_editor.inpainting.matching import Matches, Targets
-from scf_editor.inpainting.pyramid import HOLE
 from scf_editor.kernels import fast_kernel
 from scf_editor.simd import LANES, load, multiply_add, splat, store
 
@@ -24,7 +23,8 @@ def vote(
 ) -> None:
     """Set a run of `pixels` in `out` to the mean of what their patches propose, weighted by `say` and `falloff`."""
     width, radius, stride = features.shape[1], len(slots) // 2, targets.stride
-    for pixel in pixels[start:stop]:
+    for index in range(start, stop):
+        pixel = pixels[index]
         y, x = divmod(pixel, width)
         total, total_weight = splat(0), 0.0
         first_column, last_column = (x - radius + stride - 1) // stride, (x + radius) // stride

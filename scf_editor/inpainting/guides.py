@@ -1,0 +1,78 @@
+"""Guides on a level's grid, and the walls that they put between neighbouring pixels."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scf_editor.geometry import Curve, arc_lengths
+from scf_editor.inpainting.regions import Box
+from scf_editor.kernels import kernel
+
+RIGHT, DOWN = 0, 1
+SOLID = 255
+END_EXTENSION = 3.0
+
+
+class Guide(NamedTuple):
+    """A curve's M x 2 points on a level's grid, and its confidence."""
+
+    points: np.ndarray
+    confidence: float
+
+
+def guides_near(curves: Sequence[Curve], box: Box, halo_width: int) -> list[Guide]:
+    """The curves that may enter a box, in its coordinates. Ends are extended, to close gaps at rims and junctions."""
+    return [
+        extended(on_grid(Guide(curve.points, curve.confidence), box.left, box.top, 1), END_EXTENSION + halo_width)
+        for curve in curves
+        if curve.confidence > 0 and (curve.points.max(axis=0) > box[:2]).all() and (curve.points.min(axis=0) < box[2:]).all()
+    ]
+
+
+def on_grid(guide: Guide, left: int, top: int, step: int) -> Guide:
+    """The guide on a grid of `step` pixels whose first cell starts with the pixel (left, top)."""
+    return Guide((guide.points - (left, top) - (step - 1) / 2) / step, guide.confidence)
+
+
+def extended(guide: Guide, length: float) -> Guide:
+    """The guide with both ends carried straight on."""
+
+    def beyond_start(points: np.ndarray) -> np.ndarray:
+        inner = points[min(int(np.searchsorted(arc_lengths(points), length)), len(points) - 1)]
+        outward = points[0] - inner
+        return points[0] + outward * length / max(np.hypot(*outward), 1e-9)
+
+    points = guide.points
+    return Guide(np.vstack([beyond_start(points), points, beyond_start(points[::-1])]), guide.confidence)
+
+
+def segment_table(guides: Sequence[Guide]) -> np.ndarray:
+    """Rows of (x0, y0, x1, y1, confidence)."""
+    tables = [np.column_stack([points[:-1], points[1:], np.full(len(points) - 1, confidence)]) for points, confidence in guides]
+    return np.vstack([np.empty((0, 5)), *tables])
+
+
+def build_walls(guides: Sequence[Guide], shape: tuple[int, ...]) -> np.ndarray:
+    """H x W x 2: how firmly, 0 to SOLID, each pixel is parted from the one to its RIGHT and the one DOWN from it."""
+    walls = np.zeros((*shape, 2), np.uint8)
+    _cut_links(segment_table(guides), walls)
+    return walls
+
+
+@kernel
+def _cut_links(segments: np.ndarray, walls: np.ndarray) -> None:
+    for segment in range(len(segments)):
+        firmness = int(SOLID * segments[segment, 4])
+        for link in range(2):
+            # A link to the RIGHT is cut where a segment crosses a row, a link DOWN where it crosses a column.
+            # The uneven nudge moves guides off pixel centres, where rows and columns could disagree on the side.
+            nudge = (1.3e-4, 0.7e-4)
+            along0, along1 = segments[segment, link] + nudge[link], segments[segment, link + 2] + nudge[link]
+            line0, line1 = segments[segment, 1 - link] + nudge[1 - link], segments[segment, 3 - link] + nudge[1 - link]
+            first = max(int(np.ceil(min(line0, line1))), 0)
+            for line in range(first, min(int(np.ceil(max(line0, line1))), walls.shape[link])):
+                along = int(np.floor(along0 + (line - line0) / (line1 - line0) * (along1 - along0)))
+                if 0 <= along < walls.shape[1 - link]:
+                    y, x = (line, along) if link == RIGHT else (along, line)
+                    walls[y, x, link] = max(walls[y, x, link], firmness)

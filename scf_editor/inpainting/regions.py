@@ -1,0 +1,116 @@
+"""Splits a mask into regions that are filled one window at a time, so that cost follows the holes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scf_editor.inpainting.bands import Pulse
+
+CELL = 8
+"""Holes in touching cells of this many pixels are one region."""
+
+SPECK_CELLS = 4
+SPECK_TILE_CELLS = 32
+MIN_TILE = 1024
+TILE_DEPTHS = 12
+DEPTH_SAMPLES = 512
+
+
+class Box(NamedTuple):
+    """Columns left..right-1 of rows top..bottom-1."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def around(cls, mask: np.ndarray) -> "Box":
+        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        return cls(left, top, left + width, top + height)
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.bottom - self.top, self.right - self.left
+
+    def grown(self, margin: int, shape: tuple[int, ...]) -> "Box":
+        """With a margin all round, as far as an image of that shape goes."""
+        left, top, right, bottom = self
+        return Box(max(left - margin, 0), max(top - margin, 0), min(right + margin, shape[1]), min(bottom + margin, shape[0]))
+
+    def within(self, outer: "Box") -> "Box":
+        """In the coordinates of a box that holds this one."""
+        return Box(self.left - outer.left, self.top - outer.top, self.right - outer.left, self.bottom - outer.top)
+
+
+@dataclass(frozen=True)
+class Region:
+    """The hole's pixels in `box` whose cell has this `label`. None is further than about `depth` from the rim."""
+
+    box: Box
+    area: int
+    depth: float
+    label: int
+    cell_labels: np.ndarray
+
+    def cells(self, box: Box) -> np.ndarray:
+        """Which pixels of a box lie in the region's cells."""
+        return _labelled_pixels(self.cell_labels, self.label, box)
+
+
+def plan_regions(hole: np.ndarray, pulse: Pulse) -> list[list[Region]]:
+    """Waves of regions. Those of one wave are independent; a later wave continues what the earlier ones filled."""
+    cells = np.ascontiguousarray(cv2.dilate(hole.view(np.uint8), np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL])
+    labels, boxes = _label_cells(cells)
+    waves: dict[tuple[int, int], list[Region]] = defaultdict(list)
+    for label, cell_box in boxes.items():
+        pulse()
+        box = Box(*(CELL * side for side in cell_box)).grown(0, hole.shape)
+        depth = _depth(hole, labels, label, box)
+        # A long, thin hole such as a wire is cut into tiles. Neighbouring tiles go in different waves.
+        tile = max(MIN_TILE, int(TILE_DEPTHS * depth))
+        for row, top in enumerate(range(box.top, box.bottom, tile)):
+            for column, left in enumerate(range(box.left, box.right, tile)):
+                part = Box(left, top, min(left + tile, box.right), min(top + tile, box.bottom))
+                own = hole[part.slices] & _labelled_pixels(labels, label, part)
+                if area := int(np.count_nonzero(own)):
+                    tight = Box.around(own).within(Box(-left, -top, 0, 0))
+                    waves[row % 2, column % 2].append(Region(tight, area, depth, label, labels))
+    return [waves[key] for key in sorted(waves)]
+
+
+def _label_cells(cells: np.ndarray) -> tuple[np.ndarray, dict[int, Box]]:
+    """Connected cells and their boxes. Specks that lie near each other share a label, and so a window."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(cells)
+    merged = np.arange(count, dtype=np.int32)
+    first_in_tile: dict[tuple[int, int], int] = {}
+    boxes: dict[int, Box] = {}
+    for label, (left, top, width, height, _) in enumerate(stats[1:].tolist(), 1):
+        owner = label
+        if max(width, height) <= SPECK_CELLS:
+            owner = merged[label] = first_in_tile.setdefault((top // SPECK_TILE_CELLS, left // SPECK_TILE_CELLS), label)
+        box = Box(left, top, left + width, top + height)
+        old = boxes.get(owner, box)
+        boxes[owner] = Box(min(old.left, left), min(old.top, top), max(old.right, box.right), max(old.bottom, box.bottom))
+    return merged[labels], boxes
+
+
+def _labelled_pixels(labels: np.ndarray, label: int, box: Box) -> np.ndarray:
+    cells = labels[box.top // CELL : -(-box.bottom // CELL), box.left // CELL : -(-box.right // CELL)] == label
+    pixels = cells.repeat(CELL, axis=1).repeat(CELL, axis=0)
+    return pixels[box.top % CELL :, box.left % CELL :][: box.shape[0], : box.shape[1]]
+
+
+def _depth(hole: np.ndarray, labels: np.ndarray, label: int, box: Box) -> float:
+    box = box.grown(1, hole.shape)
+    own = (hole[box.slices] & _labelled_pixels(labels, label, box)).view(np.uint8)
+    step = -(-max(box.shape) // DEPTH_SAMPLES)
+    solid = cv2.erode(own, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+    return min(float(cv2.distanceTransform(solid, cv2.DIST_L2, 3).max()) * step + step - 1, float(np.hypot(*box.shape)))

@@ -1,0 +1,2 @@
+P = dict(hole_w=.15, hole_c=.3, decay=.6, sdecay=.65, tex=.25, tmean=.7, own=.25, tblur=1., chroma=4., canchor=.08, tanchor=.2, turn=.5, mirror=.1, dist=.2, floor=2e-4,
+ say=.6, fall=2., coarsest=7., share=.88, limit=.3, across=.5, ganchor=.8, gw=2.5, gp=1., prof=1., pend=3, tries=18, rounds=6, crounds=8, rounds0=3, radius=3, radius0=2, margin=40, memb=30, use=0., wallp=4., reachp=4., gtrust=0., halo=1.5, lradius=3, lstride=3, fsay=1., ltries=6, lrounds=2, gfin=1., t0=1, tw=.55, minspread=0, bar=1.5, pw=2.)

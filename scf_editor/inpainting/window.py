@@ -1,0 +1,142 @@
+"""Cuts the part of the photo that a region needs, fills it, and reads the region's pixels back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import cv2
+import numpy as np
+
+from scf_editor.errors import InputError
+from scf_editor.geometry import Curve
+from scf_editor.inpainting import halo
+from scf_editor.inpainting.bands import Pulse, in_bands
+from scf_editor.inpainting.colours import COLOUR_LANES, SAMPLES, ColourCode
+from scf_editor.inpainting.guides import guides_near
+from scf_editor.inpainting.pyramid import BORDER, HOLE, KNOWN, SOURCE, VOID, Level, four_lanes
+from scf_editor.inpainting.regions import Box, Region
+from scf_editor.inpainting.synthesis import synthesise
+from scf_editor.inpainting.tune import P
+from scf_editor.progress import Progress
+from scf_editor.simd import LANES
+
+SOURCES_PER_HOLE_PIXEL = 4
+MIN_SOURCES = 2000
+DONOR_CANDIDATES = 10_000
+PATCH_SIDE = 5
+
+
+@dataclass
+class Canvas:
+    """A fill in progress: H x W x channels `pixels`, of which those in `unfilled` mean nothing yet."""
+
+    pixels: np.ndarray
+    hole: np.ndarray
+    unfilled: np.ndarray
+    sample_area: np.ndarray | None
+    guides: Sequence[Curve]
+
+    def state(self, box: Box) -> np.ndarray:
+        """VOID, KNOWN or SOURCE for each pixel of a box."""
+        visible = ~self.unfilled[box.slices] & finite_pixels(self.pixels[box.slices])
+        source = visible & ~self.hole[box.slices]
+        if self.sample_area is not None:
+            source &= self.sample_area[box.slices]
+        return visible.view(np.uint8) * np.uint8(KNOWN) + source
+
+    @cached_property
+    def sources(self) -> tuple[Box, np.ndarray]:
+        """The box round all that may be copied, and some (x, y) spread over it: where a patch fits, if any does."""
+        height, width = self.hole.shape
+        allowed = self.state(Box(0, 0, width, height)) == SOURCE
+        if not allowed.any():
+            where = "the image" if self.sample_area is None else "the sample area"
+            raise InputError(f"{where} has no usable pixel outside the mask, which leaves nothing to copy from")
+        roomy = cv2.erode(allowed.view(np.uint8), np.ones((PATCH_SIDE, PATCH_SIDE), np.uint8)).view(bool)
+        pixels = np.flatnonzero(roomy if roomy.any() else allowed)
+        y, x = np.divmod(pixels[:: 1 + len(pixels) // DONOR_CANDIDATES], width)
+        return Box.around(allowed), np.column_stack([x, y])
+
+
+def finite_pixels(pixels: np.ndarray) -> np.ndarray:
+    finite = np.ones(pixels.shape[:2], bool)
+    if pixels.dtype.kind == "f":
+        for channel in range(pixels.shape[2]):
+            finite &= np.isfinite(pixels[..., channel])
+    return finite
+
+
+def fill_region(canvas: Canvas, region: Region, seed: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """The mask of the region's pixels within its box, and their N x channels values."""
+    pulse = partial(progress, 0.0)
+    box = region.box.grown(int(P["margin"] + 2 * region.depth), canvas.hole.shape)
+    state = canvas.state(box)
+    # Where a tile ends inside a longer hole, fill on past its end, so that the rim is within reach of every pixel.
+    reach = region.box.grown(int(region.depth) + BORDER, canvas.hole.shape)
+    state[reach.within(box).slices][canvas.unfilled[reach.slices] & region.cells(reach)] = HOLE
+    own = state[region.box.within(box).slices] == HOLE
+    pieces = [(canvas.pixels[box.slices], state)]
+    if donor := _donor_box(canvas, box, state):
+        pieces.append((canvas.pixels[donor.slices], canvas.state(donor)))
+    pulse()
+
+    code = ColourCode.fitted(np.vstack([_visible_samples(*piece) for piece in pieces]))
+    features, state = _stack(pieces, code, pulse)
+    origin = Box(box.left - BORDER, box.top - BORDER, box.right, box.bottom)
+    halo_width = _hide_halo(features, state)
+    guides = guides_near(canvas.guides, origin, halo_width)
+    random = np.random.default_rng([seed % 2**64, *region.box])
+    synthesise(Level(features, state, guides, 1), region.depth + halo_width, random, progress)
+
+    lanes = features[region.box.within(origin).slices][..., :COLOUR_LANES]
+    bands = in_bands(lambda top, bottom: code.decode(lanes[top:bottom][own[top:bottom]]), own.shape, pulse)
+    return own, np.vstack(bands)
+
+
+def _donor_box(canvas: Canvas, window: Box, state: np.ndarray) -> Box | None:
+    """A second box to copy from, as large as the window and as near as can be, if the window offers too little."""
+    offered = np.count_nonzero(state == SOURCE)
+    enough = 1 if canvas.sample_area is None else max(SOURCES_PER_HOLE_PIXEL * np.count_nonzero(state == HOLE), MIN_SOURCES)
+    if offered >= enough:
+        return None
+    bounds, points = canvas.sources
+    size = np.minimum(window.shape, bounds.shape)[::-1]
+    nearest = points[np.hypot(*(points - np.add(window[:2], window[2:]) / 2).T).argmin()]
+    corner = np.clip(nearest - size // 2, bounds[:2], bounds[2:] - size)
+    donor = Box(*corner.tolist(), *(corner + size).tolist())
+    return donor if np.count_nonzero(canvas.state(donor) == SOURCE) > offered else None
+
+
+def _visible_samples(pixels: np.ndarray, state: np.ndarray) -> np.ndarray:
+    step = 1 + int(np.sqrt(np.count_nonzero(state >= KNOWN) / SAMPLES))
+    samples = pixels[::step, ::step][state[::step, ::step] >= KNOWN]
+    return samples if len(samples) else pixels[state >= KNOWN]
+
+
+def _stack(pieces: list[tuple[np.ndarray, np.ndarray]], code: ColourCode, pulse: Pulse) -> tuple[np.ndarray, np.ndarray]:
+    """The features and the state of pieces of the photo, one below the other, each framed by VOID."""
+    shape = sum(len(state) + BORDER for _, state in pieces) + BORDER, pieces[0][1].shape[1] + 2 * BORDER
+    features, stacked = np.zeros((*shape, LANES), np.float32), np.full(shape, VOID, np.uint8)
+    top = BORDER
+    for pixels, state in pieces:
+        place = Box(BORDER, top, BORDER + state.shape[1], top + len(state)).slices
+        stacked[place] = state
+        in_bands(partial(_encode_band, code, pixels, state, features[place]), state.shape, pulse)
+        top += len(state) + BORDER
+    return features, stacked
+
+
+def _encode_band(code: ColourCode, pixels: np.ndarray, state: np.ndarray, features: np.ndarray, top: int, bottom: int) -> None:
+    four_lanes(features[top:bottom], 0)[:] = four_lanes(code.encode(pixels[top:bottom], state[top:bottom] >= KNOWN), 0)
+
+
+def _hide_halo(features: np.ndarray, state: np.ndarray) -> int:
+    """Add the halo to the hole, to be filled and thrown away, and bar the ring beyond it from being copied."""
+    near = Box.around(state == HOLE).grown(halo.REACH, state.shape).slices
+    state, hole = state[near], state[near] == HOLE
+    distance = cv2.distanceTransform((~hole).view(np.uint8), cv2.DIST_L2, 3)
+    width = halo.halo_width(features[near][..., :COLOUR_LANES], state >= KNOWN, distance)
+    P["_h"] = P.get("_h", []) + [width]
+    state[(state == SOURCE) & (distance < width + P.get("bar", 1.5))] = KNOWN
+    state[(state == KNOWN) & (distance < width + 0.5)] = HOLE
+    return width
