@@ -1,5 +1,7 @@
 """Checks and conversions for image and mask arrays."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,6 +19,33 @@ def as_image(image: ArrayLike) -> np.ndarray:
         raise InputError(f"an image must be uint8, uint16 or float, not {image.dtype}")
     check_size(image.shape[0], image.shape[1])
     return image
+
+
+def as_mask(mask: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    """A mask for an image of `shape`, as contiguous H x W bool. White or True is the hole; greys split at half."""
+    mask = np.asarray(mask)
+    if mask.ndim not in (2, 3) or mask.dtype.kind not in "buif" or (mask.ndim == 3 and not 1 <= mask.shape[2] <= 4):
+        raise InputError(f"a mask must be an image of numbers or booleans, not {mask.dtype} of shape {mask.shape}")
+    if mask.shape[:2] != shape[:2]:
+        raise InputError(f"the mask is {mask.shape[1]} x {mask.shape[0]} but the image is {shape[1]} x {shape[0]}")
+    if mask.dtype == bool and mask.ndim == 2:
+        return np.ascontiguousarray(mask)
+    if mask.dtype.kind == "f" and not np.isfinite(mask).all():
+        raise InputError("the mask holds NaN or infinity")
+    colour = colour_channels(mask)
+    marks = reduce(np.maximum, np.moveaxis(colour, 2, 0))
+    if has_alpha(mask) and (alpha := mask[..., -1]).min() < alpha.max():
+        # Strokes on a transparent layer, in any colour; or white and black that someone cut round.
+        painted = _upper_half(alpha)
+        light = _upper_half(marks) & painted
+        return light if 0.001 * painted.sum() < light.sum() < 0.9 * painted.sum() else painted
+    return _upper_half(marks)
+
+
+def _upper_half(values: np.ndarray) -> np.ndarray:
+    """Above half of white, where white is 1, 255 or 65535, whichever the values call for."""
+    peak = values.max()
+    return np.ascontiguousarray(values > (0.5 if peak <= 1 else 127.5 if peak <= 255 else 32767.5))
 
 
 def check_size(height: int, width: int) -> None:

@@ -62,7 +62,14 @@ class FieldSettings(WalkSettings):
     """The number of orientations."""
 
 
-class FillSettings(WalkSettings):
+class CurveSettings(WalkSettings):
+    """How the outlines through a hole are found."""
+
+    sensitivity: Annotated[float, Field(ge=0, le=1, title="Sensitivity")] = 0.5
+    """From 0, only the surest outlines, to 1, faint and doubtful ones too."""
+
+
+class FillSettings(CurveSettings):
     """How a hole is filled."""
 
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0

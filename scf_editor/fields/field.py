@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scf_editor.errors import InputError
 from scf_editor.fields.exact import ExactSolver
 from scf_editor.fields.gaps import typical_gap, walk_for
-from scf_editor.fields.pairing import Completion, Unjoined, join_keypoints
+from scf_editor.fields.pairing import Completion, PairModel, Unjoined, join_keypoints
 from scf_editor.fields.paper import PaperSolver
 from scf_editor.fields.summary import Layer, Summary
 from scf_editor.geometry import Curve, Grid, Role, as_keypoints
@@ -45,7 +45,7 @@ class CompletionField:
     ) -> None:
         self.shape = _as_shape(shape)
         self.keypoints, self.roles = as_keypoints(keypoints, self.shape), roles
-        self._gap = typical_gap(self.keypoints, roles, fallback=max(self.shape) / 4)
+        self._gap = typical_gap(self.keypoints, roles, self.shape)
         self.sigma, self.tau = walk_for(self._gap, settings)
         self.scheme, self.bins, self._progress = settings.scheme, settings.bins, progress
         self._solver: ExactSolver | PaperSolver
@@ -115,7 +115,7 @@ class CompletionField:
 
     @cached_property
     def _completion(self) -> Completion:
-        return join_keypoints(self.keypoints, self.roles, self._gap, self.sigma, self.tau)
+        return join_keypoints(PairModel(self.keypoints, self._gap, self.sigma, self.tau), self.roles)
 
     def _volume(self, layer: Layer) -> np.ndarray:
         if self.shape[0] * self.shape[1] * self.bins > MAX_VOLUME_CELLS:

@@ -14,16 +14,16 @@ _TWIN_DISTANCE = 5.0
 _SOURCE, _SINK = int(Role.SOURCE), int(Role.SINK)
 
 
-def walk_for(gap: float, settings: WalkSettings) -> tuple[float, float]:
+def walk_for(gap: float, settings: WalkSettings, wobble: float = WOBBLE_PER_GAP) -> tuple[float, float]:
     """Sigma and tau: as set, or else in proportion to the gap, so that a scene completes alike at any size."""
-    return settings.sigma or float(np.sqrt(WOBBLE_PER_GAP / gap)), settings.tau or gap
+    return settings.sigma or float(np.sqrt(wobble / gap)), settings.tau or gap
 
 
-def typical_gap(keypoints: np.ndarray, roles: np.ndarray, fallback: float) -> float:
-    """The median distance from a keypoint to the one that it faces best."""
+def typical_gap(keypoints: np.ndarray, roles: np.ndarray, shape: tuple[int, ...]) -> float:
+    """The median distance from a keypoint to the one that it faces best; without any, a quarter of the image."""
     first, second = facing_pairs(keypoints, roles)
     if not len(first):
-        return fallback
+        return max(shape) / 4
     return max(float(np.median(np.hypot(*(keypoints[first, :2] - keypoints[second, :2]).T))), 0.5)
 
 

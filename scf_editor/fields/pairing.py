@@ -25,18 +25,70 @@ class Unjoined(NamedTuple):
     reason: str
 
 
+class Candidate(NamedTuple):
+    """A pair that was considered.
+
+    Attributes
+    ----------
+    first, second : keypoint indices, the lower first.
+    log_affinity : the natural log of their affinity over that of a straight pair one gap apart.
+    worth : their weight in the matching; at or below 0, they are better left apart.
+    """
+
+    first: int
+    second: int
+    log_affinity: float
+    worth: float
+
+
 class Completion(NamedTuple):
-    """The curves through a set of keypoints."""
+    """The curves through a set of keypoints, and what else was considered."""
 
     curves: list[Curve]
     unjoined: list[Unjoined]
+    candidates: list[Candidate]
+
+
+class Rules(NamedTuple):
+    """The user's say in a pairing. Pairs are keypoint indices, the lower first.
+
+    Attributes
+    ----------
+    forced, forbidden : pairs that must, or must not, be joined.
+    taken : keypoints that already have a curve drawn by hand.
+    """
+
+    forced: frozenset[tuple[int, int]] = frozenset()
+    forbidden: frozenset[tuple[int, int]] = frozenset()
+    taken: frozenset[int] = frozenset()
+
+    @property
+    def busy(self) -> frozenset[int]:
+        return self.taken.union(*self.forced)
+
+    def allow(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Which of the pairs are left to the matching."""
+        busy, pairs = self.busy, zip(first.tolist(), second.tolist(), strict=True)
+        return np.array([pair not in self.forbidden and busy.isdisjoint(pair) for pair in pairs], bool)
+
+    def among(self, indices: list[int]) -> "Rules":
+        """The rules on some of the keypoints, numbered by position in the ascending `indices`."""
+        local = {index: position for position, index in enumerate(indices)}
+        forced, forbidden = (
+            frozenset((local[a], local[b]) for a, b in pairs if a in local and b in local)
+            for pairs in (self.forced, self.forbidden)
+        )
+        return Rules(forced, forbidden, frozenset(local[index] for index in self.taken if index in local))
+
+
+NO_RULES = Rules()
 
 
 class PairModel:
     """The walk between pairs of keypoints, measured in gaps so that a scene joins alike at any size."""
 
     def __init__(self, keypoints: np.ndarray, gap: float, sigma: float, tau: float) -> None:
-        self._sigma, self._tau, self._cell = sigma, tau, gap / _CELLS_PER_GAP
+        self.walk, self._cell = (sigma, tau), gap / _CELLS_PER_GAP
         self._keypoints = keypoints / (self._cell, self._cell, 1)
         extent = np.hypot(*np.ptp(self._keypoints[:, :2], axis=0)) if len(keypoints) else 0
         reach = max(16 * _CELLS_PER_GAP, extent)
@@ -59,7 +111,7 @@ class PairModel:
     def trace(self, first: int, second: int, confidence: float = 1.0) -> Curve:
         """The curve from one keypoint to another. Raises TraceError if there is none."""
         controls = trace_pair(self._green, self._keypoints[first], self._keypoints[second]) * self._cell
-        return Curve(bezier_points(controls), confidence, self._sigma, self._tau, (first, second))
+        return Curve(bezier_points(controls), confidence, *self.walk, (first, second))
 
 
 def best_matching(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> list[int]:
@@ -79,21 +131,27 @@ def link_weights(log_affinity: np.ndarray) -> np.ndarray:
     return np.clip(1 - log_affinity / WEAKEST_LINK, 0, 1.2) ** 2
 
 
-def join_keypoints(keypoints: np.ndarray, roles: np.ndarray, gap: float, sigma: float, tau: float) -> Completion:
+def candidate_list(*columns: np.ndarray) -> list[Candidate]:
+    return [Candidate(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
+
+
+def join_keypoints(model: PairModel, roles: np.ndarray, rules: Rules = NO_RULES) -> Completion:
     """Pair keypoints by affinity, leaving single those that fit nobody, and trace each pair."""
-    model = PairModel(keypoints, gap, sigma, tau)
     first, second = model.candidates(roles)
-    chosen = best_matching(first, second, weights := link_weights(model.log_affinity(first, second)))
-    result = Completion([], [])
-    for a, b in zip(first[chosen].tolist(), second[chosen].tolist(), strict=True):
+    log_affinity = model.log_affinity(first, second)
+    weights = link_weights(log_affinity)
+    result = Completion([], [], candidate_list(first, second, log_affinity, weights))
+    chosen = best_matching(first, second, weights * rules.allow(first, second))
+    pairs = [*sorted(rules.forced), *(result.candidates[i][:2] for i in chosen)]
+    for a, b in pairs:
         try:
             result.curves.append(model.trace(*((b, a) if roles[a] == Role.SINK or roles[b] == Role.SOURCE else (a, b))))
         except TraceError as error:
             result.unjoined.append(Unjoined((a, b), str(error)))
-    facing, viable = np.union1d(first, second), np.union1d(first[weights > 0], second[weights > 0])
-    for single in np.setdiff1d(np.arange(len(keypoints)), [first[chosen], second[chosen]]).tolist():
+    facing, viable = {*first.tolist(), *second.tolist()}, {*first[weights > 0].tolist(), *second[weights > 0].tolist()}
+    for single in sorted(set(range(len(roles))).difference(rules.taken, *pairs)):
         if single in viable:
-            reason = "its likely partners fit others better"
+            reason = "its likely partners are taken or ruled out"
         elif single in facing:
             reason = "every partner is too unlikely; raise sigma or tau"
         else:

@@ -1,0 +1,9 @@
+from .errors import InputError as InputError
+from .fields.field import CompletionField as CompletionField
+from .fields.field import completion_field as completion_field
+from .fields.walks import sample_walks as sample_walks
+from .fields.walks import simulate_source_field as simulate_source_field
+from .geometry import Curve as Curve
+from .pipeline import complete as complete
+from .pipeline import detect_keypoints as detect_keypoints
+from .pipeline import inpaint as inpaint
