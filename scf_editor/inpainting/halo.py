@@ -2,29 +2,36 @@
 
 import numpy as np
 
-from scf_editor.inpainting.tune import P
-
 WIDEST_HALO = 6
-REFERENCE_RINGS = 4
-REACH = WIDEST_HALO + REFERENCE_RINGS + 2
+RINGS = WIDEST_HALO + 4
+REACH = RINGS + 2
+"""How many pixels round the hole must be passed to `halo_width`."""
+
+STRETCH = 16
 MIN_RING_PIXELS = 40
-NOISE_FLOOR = 0.04
+CONTRAST = 1.45
+NOISE_FLOOR = 0.02
 
 
 def halo_width(lanes: np.ndarray, visible: np.ndarray, distance: np.ndarray) -> int:
-    """How many rings of pixels round the hole change, going outwards, much faster than the rings beyond them."""
-    y, x = np.nonzero(visible & (distance < REACH - 1.5))
-    steps = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
-    v, u = y + steps[:, :1], x + steps[:, 1:]
+    """How many rings of pixels round the hole change, going outwards, much faster than the rings beyond them.
+
+    `lanes` are H x W x 4 colours, `distance` is that from the hole, and no pixel at the arrays' edge is `visible`
+    within REACH of the hole.
+    """
+    y, x = np.nonzero(visible & (distance < RINGS + 0.5))
+    v, u = y + np.array([[0], [0], [1], [-1]]), x + np.array([[1], [-1], [0], [0]])
     outward = distance[v, u].argmax(axis=0), np.arange(len(y))
     v, u = v[outward], u[outward]
-    usable = visible[v, u]
-    # The root keeps a few strong outlines from passing for a halo.
-    change = np.sqrt(np.abs(lanes[y, x] - lanes[v, u]).sum(axis=1))[usable]
-    ring = np.rint(distance[y, x]).astype(int)[usable] - 1
-    counts = np.bincount(ring, minlength=REACH - 2)
+    y, x, v, u = np.compress(visible[v, u], [y, x, v, u], axis=1)
+    ring = np.rint(distance[y, x]).astype(int) - 1
+    counts = np.bincount(ring, minlength=RINGS)
     if counts.min() < MIN_RING_PIXELS:
         return 0
-    changes = np.bincount(ring, change) / counts
-    fast = changes[:WIDEST_HALO] > P["halo"] * np.median(changes[WIDEST_HALO:]) + NOISE_FLOOR
-    return int(np.flatnonzero(fast)[-1]) + 1 if fast.any() else 0
+    # Along a short stretch of a ring, grain cancels and a halo adds up.
+    stretch = (y // STRETCH * (visible.shape[1] // STRETCH + 1) + x // STRETCH) * RINGS + ring
+    drift = sum(np.abs(np.bincount(stretch, change)) for change in (lanes[y, x] - lanes[v, u]).T)
+    # The root keeps a few strong outlines from passing for a halo.
+    changes = np.bincount(ring, np.sqrt(drift / np.maximum(np.bincount(stretch), 1))[stretch]) / counts
+    fast = changes[:WIDEST_HALO] > CONTRAST * np.median(changes[WIDEST_HALO:]) + NOISE_FLOOR
+    return int(np.flatnonzero(fast)[-1]) + 2 if fast.any() else 0

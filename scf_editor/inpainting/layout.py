@@ -22,7 +22,7 @@ def find_sources(level: Level, patch: Patch) -> Sources:
     return Sources(allowed, np.flatnonzero(allowed), patch.offsets @ (1, allowed.shape[1]))
 
 
-def find_targets(level: Level, patch: Patch, stride: int, hole_weight: float, pulse: Pulse) -> Targets:
+def find_targets(level: Level, patch: Patch, stride: int, hole_weight: float, held, pulse: Pulse) -> Targets:
     """The patches that overlap the hole. Pixels count for less the deeper in it they lie, so the rim leads."""
     covered = cv2.dilate(level.hole.view(np.uint8), (patch.slots >= 0).view(np.uint8))[::stride, ::stride].view(bool)
     rows, columns = np.nonzero(covered)
@@ -32,7 +32,7 @@ def find_targets(level: Level, patch: Patch, stride: int, hole_weight: float, pu
     weights, reach = np.empty((2, len(centres), len(patch.inward)), np.float32)
     trust = np.append(1, hole_weight * P["decay"] ** np.minimum(np.arange(255), TRUSTED_DEPTH))
     passing = 1 - (np.arange(SOLID + 1) / SOLID) ** P["reachp"]
-    work = partial(_weigh, level.state, level.depths, level.walls, trust, passing, centres, patch.offsets[0], patch.inward, P["across"], weights, reach)
+    work = partial(_weigh, level.state, level.depths, level.walls, held * np.float32(P["gtrust"]), trust, passing, centres, patch.offsets[0], patch.inward, P["across"], weights, reach)
     in_runs(work, len(centres), TARGETS_PER_CALL, pulse)
     return Targets(centres, lattice, stride, weights, reach)
 
@@ -42,6 +42,7 @@ def _weigh(
     state: np.ndarray,
     depths: np.ndarray,
     walls: np.ndarray,
+    held: np.ndarray,
     trust: np.ndarray,
     passing: np.ndarray,
     centres: np.ndarray,
@@ -60,7 +61,7 @@ def _weigh(
             u, v = centres[target, 0] + offsets[inward[k], 0], centres[target, 1] + offsets[inward[k], 1]
             wall = walls[min(y, v), min(x, u), RIGHT if y == v else DOWN]
             reach[target, k] = min(reach[target, inward[k]], passing[wall]) if k else 1
-            weight = 0 if state[y, x] == VOID else trust[depths[y, x]]
+            weight = 0 if state[y, x] == VOID else max(trust[depths[y, x]], held[y, x])
             weights[target, k] = weight * (across + (1 - across) * reach[target, k])
             total += weights[target, k]
         for k in range(len(offsets)):

@@ -108,8 +108,8 @@ def improve(
     preferences: Preferences,
     previous: np.ndarray,
     matches: Matches,
-    tries: int,
-    widest: int,
+    efforts: np.ndarray,
+    ranges: np.ndarray,
     backwards: bool,
     seed: int,
     start: int,
@@ -127,16 +127,19 @@ def improve(
     highest = load(preferences.shift_limit, 0)
     mean_weights = load(preferences.mean_weights, 0)
     lowest = splat(0) - highest
-    octaves = int(np.log2(widest)) + 1
     for turn in range(start, stop):
         target = start + stop - 1 - turn if backwards else turn
         x, y = targets.centres[target, 0], targets.centres[target, 1]
+        tries, widest = efforts[target], ranges[target]
+        octaves = int(np.log2(widest)) + 1
         for k in range(size):
             store(wanted, k * LANES, load(features, (y * width + x + offsets[0, k]) * LANES))
         random = _next_random(seed ^ (_next_random(target) >> 17))
         best_cost, best_u, best_v, best_pose = 1e30, -1, 0, 0
         for candidate in range(6 + tries):
             random = _next_random(random)
+            if tries == 0 and candidate > 0 and best_u >= 0:
+                break
             if candidate == 0:
                 u, v, pose = np.int64(places[target, 0]), np.int64(places[target, 1]), np.int64(places[target, 2])
             elif candidate < 5:
@@ -179,7 +182,7 @@ def improve(
                 squares = multiply_add(weighted, difference, squares)
             shift = mean * shift_share
             shift = where_greater(shift, highest, highest, where_greater(lowest, shift, lowest, shift))
-            cost = lane_sum((squares - shift * mean) * lane_weights + mean * mean * mean_weights) + preferences.noise_floor
+            cost = lane_sum((squares - shift * mean * splat(.9)) * lane_weights + mean * mean * mean_weights) + preferences.noise_floor
             distance = np.sqrt(np.float32((u - x) ** 2 + (v - y) ** 2))
             cost *= preferences.crowding[v >> 2, u >> 2] * preferences.pose_factors[pose] * (1 + preferences.distance_factor * distance)
             if cost < best_cost:

@@ -10,7 +10,8 @@ from scf_editor.inpainting.profiles import carry_profiles
 from scf_editor.inpainting.pyramid import KNOWN, Level, enlarge
 from scf_editor.inpainting.tune import P
 from scf_editor.kernels import fast_kernel
-from scf_editor.simd import LANES, load, multiply_add, splat, store
+from scf_editor.simd import LANES, load, multiply_add, splat, store, where_greater
+COL = np.repeat(np.float32([1, 0]), 4)
 
 FIRST_SWEEPS = 60
 LATER_SWEEPS = 20
@@ -21,6 +22,7 @@ class Prior(NamedTuple):
 
     values: np.ndarray
     hold: np.ndarray
+    play: np.ndarray
 
 
 def build_priors(levels: list[Level], pulse: Pulse) -> list[Prior]:
@@ -33,19 +35,24 @@ def build_priors(levels: list[Level], pulse: Pulse) -> list[Prior]:
             level.features[level.hole] = level.features[level.state >= KNOWN].mean(axis=0)
         diffuse(level.features, level, LATER_SWEEPS if index else FIRST_SWEEPS, pulse)
         values = level.features.reshape(-1, LANES).take(level.hole_pixels, axis=0)
-        priors.append(Prior(values, carry_profiles(level, values, pulse)))
+        play = (np.float32(P["dead"] * 2 / level.step / P["tw"] ** 2) * values[:, 4:].mean(1) ** 2)
+        priors.append(Prior(values, carry_profiles(level, values, pulse), play))
     return priors
 
 
-def tether(level: Level, prior: Prior, pulse: Pulse) -> None:
+def tether(level: Level, prior: Prior, loose, pulse: Pulse) -> None:
     """Move the hole towards the prior: a little everywhere, so that it cannot drift, and firmly along guides."""
     slack = np.repeat(np.float32([P["canchor"], P["tanchor"]]), 4)
-    in_runs(lambda start, stop: _pull(level.features, level.hole_pixels, prior.values, prior.hold * np.float32(P["gfin"] if level.step == 1 else 1), slack, start, stop), len(prior.hold), PIXELS_PER_BAND, pulse)
+    slack *= loose
+    in_runs(lambda start, stop: _pull(level.features, level.hole_pixels, prior.values, prior.hold, prior.play, slack, start, stop), len(prior.hold), PIXELS_PER_BAND, pulse)
 
 
 @fast_kernel
-def _pull(features: np.ndarray, pixels: np.ndarray, values: np.ndarray, hold: np.ndarray, least: np.ndarray, start: int, stop: int) -> None:
+def _pull(features: np.ndarray, pixels: np.ndarray, values: np.ndarray, hold: np.ndarray, play: np.ndarray, least: np.ndarray, start: int, stop: int) -> None:
     for index in range(start, stop):
-        share = multiply_add(splat(1) - load(least, 0), splat(hold[index]), load(least, 0))
         old = load(features, pixels[index] * LANES)
-        store(features, pixels[index] * LANES, multiply_add(load(values, index * LANES) - old, share, old))
+        old = multiply_add(load(values, index * LANES) - old, load(least, 0), old)
+        gap = load(values, index * LANES) - old
+        high = splat(play[index]) * load(COL, 0); low = splat(0) - high
+        gap = gap - where_greater(gap, high, high, where_greater(low, gap, low, gap))
+        store(features, pixels[index] * LANES, multiply_add(gap, splat(hold[index]), old))

@@ -1,68 +1,132 @@
 """Carries a guide's cross-section from rim to rim, so that an edge keeps its softness and a wire its width."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from scf_editor.inpainting.bands import Pulse
-from scf_editor.inpainting.guides import Guide
+from scf_editor.geometry import arc_lengths
+from scf_editor.inpainting.bands import Pulse, in_runs
+from scf_editor.inpainting.guides import Guide, extended
 from scf_editor.inpainting.pyramid import HOLE, KNOWN, Level
 from scf_editor.inpainting.tune import P
 from scf_editor.kernels import fast_kernel
 from scf_editor.simd import LANES, load, multiply_add, splat, store
 
 SPACING = 0.5
+HALF_WIDTH = 6
+TRACKS = int(2 * HALF_WIDTH / SPACING) + 1
+RUN_OUT = 4.0
+"""A track beside a guide that meets the rim at a slant leaves the hole later than the guide does."""
+
+
+class Stations(NamedTuple):
+    """S points SPACING apart along guides, with unit normals, each one's guide, and its confidence there."""
+
+    points: np.ndarray
+    normals: np.ndarray
+    guides: np.ndarray
+    confidences: np.ndarray
 
 
 def carry_profiles(level: Level, values: np.ndarray, pulse: Pulse) -> np.ndarray:
-    """Blend the cross-sections into the hole's N x 8 `values`. Returns how firmly a guide holds each pixel."""
+    """Blend the cross-sections into the hole's N x 8 `values`. Returns how firmly, 0 to 1, a guide holds each pixel."""
     hold = np.zeros(len(values), np.float32)
-    if not level.guides:
-        return hold
-    from scipy.spatial import KDTree
-    from scf_editor.geometry import arc_lengths, resample
-    from scf_editor.inpainting.guides import extended
-    import cv2
-    W = 5
-    pts = []
-    for g in level.guides:
-        p = extended(g, 4).points
-        pts.append(resample(p, int(arc_lengths(p)[-1] / SPACING) + 2))
-    owner = np.concatenate([np.full(len(p), i) for i, p in enumerate(pts)])
-    real = np.concatenate([(np.arange(len(p)) >= 8) & (np.arange(len(p)) < len(p) - 8) for p in pts])
-    if not real.any():
-        return hold
-    tang = np.vstack([cv2.GaussianBlur(np.gradient(p, axis=0), (1, 0), 0.1, sigmaY=2) for p in pts]); tang /= np.hypot(*tang.T)[:, None] + 1e-9
-    normal = tang[:, ::-1] * (1, -1); allp = np.vstack(pts)
-    y, x = np.divmod(level.hole_pixels, level.state.shape[1]); q = np.column_stack([x, y])
-    ids = np.flatnonzero(real)
-    d, j = KDTree(allp[ids]).query(q, distance_upper_bound=3 * P["gw"]); ok = np.isfinite(d); j = ids[j[ok]]; d = d[ok]
-    conf = np.array([g.confidence for g in level.guides])[owner[j]]
-    hold[ok] = P["ganchor"] * conf ** P["gp"] * np.exp(-d**2 / 2 / P["gw"] ** 2)
-    if P["prof"]:
-        t = ((q[ok] - allp[j]) * normal[j]).sum(1)
-        out = values[ok]
-        _walk(level.features, level.state, allp, normal, owner, j, t, (P["prof"] * np.exp(-d**2 / 2 / P.get("pw", 2.) ** 2)), P["pend"], out)
-        values[ok] = out
-    return hold
+    if level.guides:
+        parts = [_stations(guide, index, level.state.shape) for index, guide in enumerate(level.guides)]
+        stations = Stations(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        nearest = np.full(level.state.shape, -1, np.int32)
+        pulse()
+        _mark_nearest(stations, level.state, nearest)
+        sums = np.zeros((len(stations.points), TRACKS, LANES), np.float32)
+        weights = np.zeros(sums.shape[:2], np.float32)
+        pulse()
+        _carry(level.features, level.state, stations, nearest, sums, weights, P["pend"])
+        _blend(stations, nearest, sums, weights, level.hole_pixels, values, hold, float(P["gw"]), float(P["pw"]), float(P["prof"]))
+    return P["ganchor"] * hold
+
+
+def _stations(guide: Guide, index: int, shape: tuple[int, ...]) -> Stations:
+    points = extended(guide, RUN_OUT).points
+    lengths = arc_lengths(points)
+
+    def at(along: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.interp(along, lengths, axis) for axis in points.T])
+
+    # A drawn guide may run far off the level, so look in long strides first.
+    stride = max(shape)
+    starts = np.arange(0, lengths[-1], stride)
+    along = (starts[np.abs(at(starts)).max(axis=1) < 2 * stride, None] + np.arange(0, stride, SPACING)).ravel()
+    along = along[along <= lengths[-1]]
+    along = along[((at(along) > HALF_WIDTH + 1) & (at(along) < np.subtract(shape[::-1], HALF_WIDTH + 2))).all(axis=1)]
+    tangents = at(along + 1) - at(along - 1)
+    normals = tangents[:, ::-1] * (1, -1) / np.maximum(np.hypot(*tangents.T), 1e-9)[:, None]
+    confidences = guide.confidence ** P["gp"] * ((along >= RUN_OUT) & (along <= lengths[-1] - RUN_OUT))
+    return Stations(at(along), np.ascontiguousarray(normals), np.full(len(along), index), confidences.astype(float))
 
 
 @fast_kernel
-def _walk(features, state, points, normal, owner, nearest, t, share, pend, out):
-    H, W = state.shape
-    for i in range(len(t)):
-        total = splat(0); tw = 0.0
-        for sign in (-1, 1):
-            j = nearest[i]; n = 0; got = 0; acc = splat(0)
-            while 0 <= j < len(owner) and owner[j] == owner[nearest[i]] and got < 2 * pend:
-                x = int(points[j, 0] + t[i] * normal[j, 0] + .5); y = int(points[j, 1] + t[i] * normal[j, 1] + .5)
-                if not (0 <= x < W and 0 <= y < H):
-                    break
+def _squared_distance(points: np.ndarray, station: int, x: int, y: int) -> float:
+    return (points[station, 0] - x) ** 2 + (points[station, 1] - y) ** 2
+
+
+@fast_kernel
+def _mark_nearest(stations: Stations, state: np.ndarray, nearest: np.ndarray) -> None:
+    """Mark the hole's pixels with their nearest station; a doubtful guide's count as further away."""
+    points, confidences = stations.points, stations.confidences
+    for station in range(len(points)):
+        if confidences[station] == 0:
+            continue
+        column, row = int(points[station, 0] + 0.5), int(points[station, 1] + 0.5)
+        for y in range(row - HALF_WIDTH, row + HALF_WIDTH + 1):
+            for x in range(column - HALF_WIDTH, column + HALF_WIDTH + 1):
+                rival, distance = nearest[y, x], _squared_distance(points, station, x, y)
+                if state[y, x] != HOLE or distance > HALF_WIDTH**2:
+                    continue
+                if rival < 0 or (distance + 1) * confidences[rival] ** 2 < (_squared_distance(points, rival, x, y) + 1) * confidences[station] ** 2:
+                    nearest[y, x] = station
+
+
+@fast_kernel
+def _carry(features: np.ndarray, state: np.ndarray, stations: Stations, nearest: np.ndarray, sums: np.ndarray, weights: np.ndarray, rate: float) -> None:
+    """Walk each track parallel to the guides, both ways, leaving the last visible colour at every station passed.
+
+    Weights fall with the distance walked, so that the two ways interpolate linearly. Another guide ends the walk.
+    """
+    points, normals, guides = stations.points, stations.normals, stations.guides
+    for track in range(TRACKS):
+        offset = track * SPACING - HALF_WIDTH
+        for backwards in range(2):
+            carried, walked, guide = splat(0), -1, -1
+            for turn in range(len(points)):
+                station = len(points) - 1 - turn if backwards else turn
+                x = int(points[station, 0] + offset * normals[station, 0] + 0.5)
+                y = int(points[station, 1] + offset * normals[station, 1] + 0.5)
+                rival = nearest[y, x]
+                if guides[station] != guide or (rival >= 0 and guides[rival] != guide and _squared_distance(points, rival, x, y) < 0.6):
+                    walked, guide = -1, guides[station]
                 if state[y, x] >= KNOWN:
-                    acc = acc + load(features, (y * W + x) * LANES); got += 1
-                elif got == 0:
-                    n += 1
-                j += sign
-            if got:
-                w = 1 / (n + 1); total = total + acc * splat(w / got); tw += w
-        if tw > 0:
-            old = load(out, i * LANES)
-            store(out, i * LANES, multiply_add(total * splat(1 / tw) - old, splat(share[i]), old))
+                    carried, walked = carried + (load(features, (y * state.shape[1] + x) * LANES) - carried) * splat(rate if walked == 0 else 1), 0
+                elif walked >= 0:
+                    walked += 1
+                if walked >= 0:
+                    at, weight = (station * TRACKS + track) * LANES, 1 / (walked + 1)
+                    store(sums, at, multiply_add(carried, splat(weight), load(sums, at)))
+                    weights[station, track] += weight
+
+
+@fast_kernel
+def _blend(stations: Stations, nearest: np.ndarray, sums: np.ndarray, weights: np.ndarray, pixels: np.ndarray, values: np.ndarray, hold: np.ndarray, gw, pw, prof) -> None:
+    points, normals = stations.points, stations.normals
+    for index in range(len(pixels)):
+        y, x = divmod(pixels[index], nearest.shape[1])
+        station = nearest[y, x]
+        if station < 0:
+            continue
+        distance = _squared_distance(points, station, x, y)
+        hold[index] = stations.confidences[station] * np.exp(-distance / (2 * gw**2))
+        offset = (x - points[station, 0]) * normals[station, 0] + (y - points[station, 1]) * normals[station, 1]
+        track = int((offset + HALF_WIDTH) / SPACING + 0.5)
+        if weights[station, track] > 0:
+            profile = load(sums, (station * TRACKS + track) * LANES) * splat(1 / weights[station, track])
+            old = load(values, index * LANES)
+            store(values, index * LANES, multiply_add(profile - old, splat(prof * np.exp(-distance / (2 * pw**2))), old))

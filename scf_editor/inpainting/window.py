@@ -134,7 +134,7 @@ def _hide_halo(features: np.ndarray, state: np.ndarray) -> int:
     """Add the halo to the hole, to be filled and thrown away, and bar the ring beyond it from being copied."""
     near = Box.around(state == HOLE).grown(halo.REACH, state.shape).slices
     state, hole = state[near], state[near] == HOLE
-    distance = cv2.distanceTransform((~hole).view(np.uint8), cv2.DIST_L2, 3)
+    distance = cv2.distanceTransform((~hole).view(np.uint8), cv2.DIST_L2, 5)
     width = halo.halo_width(features[near][..., :COLOUR_LANES], state >= KNOWN, distance)
     P["_h"] = P.get("_h", []) + [width]
     state[(state == SOURCE) & (distance < width + P.get("bar", 1.5))] = KNOWN
