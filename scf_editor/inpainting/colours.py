@@ -6,18 +6,18 @@ from typing import Self
 import cv2
 import numpy as np
 
-from scf_editor.inpainting.tune import P
 from scf_editor.pixels import white_level
 
 COLOUR_LANES = 4
 SAMPLES = 4096
-LARGEST = 1e6
-"""Encoded values are clipped to this, so that their squares fit float32."""
+HUE_WEIGHT = 3
+LARGEST = 1e4
+"""Encoded values are clipped to this, so that costs and votes stay within float32."""
 
 
 @dataclass(frozen=True)
 class ColourCode:
-    """An affine map to brightness, two colour opponents and alpha, in which the photo's own contrast is about 1.
+    """An affine map to brightness, two colour opponents and alpha, in which the photo's highlights are near 1.
 
     The same settings then suit a dark frame, 12 bits stored in 16, and high dynamic range.
     """
@@ -34,20 +34,23 @@ class ColourCode:
         channels = samples.shape[1]
         colours = 3 if channels >= 3 else 1
         work_type = np.promote_types(samples.dtype, np.float32)
-        low, middle, high = np.quantile(samples.astype(work_type), (0.01, 0.5, 0.99), axis=0, method="nearest")
-        spread = np.full(channels, white_level(samples), work_type)
-        spread[:colours] = np.max(high[:colours] - low[:colours]) or np.abs(middle[:colours]).max() or spread[0]
-        spread[:colours] = np.maximum(spread[:colours], P.get("minspread", 0) * 255)
+        low, middle, high = np.sort(samples.astype(work_type), axis=0)[
+            (len(samples) * np.array([0.01, 0.5, 0.99])).astype(int)
+        ]
+        white = work_type.type(white_level(samples))
+        peak = np.abs([low[:colours], high[:colours]]).max() or white
+        spread = np.full(channels, white)
+        spread[:colours] = 2 * peak if peak < white / 2 else max(peak, white)
         matrix = np.zeros((COLOUR_LANES, channels), np.float32)
         if colours == 3:
             opponents = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
             # Hue tells materials apart better than brightness, which also varies with the light.
-            matrix[:3, :3] = opponents * [[1], [P["chroma"]], [P["chroma"]]]
+            matrix[:3, :3] = opponents * [[1], [HUE_WEIGHT], [HUE_WEIGHT]]
         else:
             matrix[0, 0] = np.sqrt(3)
         matrix[3, colours:] = np.sqrt(3)
         # Shifted patches can overshoot. Keep to black and white, unless the photo itself goes beyond them.
-        limits = np.minimum(samples.min(axis=0), 0), np.maximum(samples.max(axis=0), work_type.type(white_level(samples)))
+        limits = np.minimum(samples.min(axis=0), 0), np.maximum(samples.max(axis=0), white)
         return cls(middle, spread, matrix, samples.dtype, limits)
 
     def encode(self, pixels: np.ndarray, visible: np.ndarray) -> np.ndarray:
@@ -59,7 +62,11 @@ class ColourCode:
             rows -= np.tile(self.offset, width)
             rows /= np.tile(self.spread, width)
         scaled = rows.clip(-LARGEST, LARGEST, out=rows).astype(np.float32, copy=False).reshape(pixels.shape)
-        return cv2.copyTo(cv2.transform(scaled, self.matrix), visible.view(np.uint8), np.zeros((height, width, COLOUR_LANES), np.float32))
+        return cv2.copyTo(
+            cv2.transform(scaled, self.matrix),
+            visible.view(np.uint8),
+            np.zeros((height, width, COLOUR_LANES), np.float32),
+        )
 
     def decode(self, lanes: np.ndarray) -> np.ndarray:
         """N x channels pixels of N x 4 lanes."""

@@ -12,6 +12,8 @@ from scf_editor.kernels import kernel
 RIGHT, DOWN = 0, 1
 SOLID = 255
 END_EXTENSION = 3.0
+NUDGE = (1.3e-4, 0.7e-4)
+"""Moves guides off pixel centres, where rows and columns could disagree on the side that a pixel is on."""
 
 
 class Guide(NamedTuple):
@@ -26,7 +28,9 @@ def guides_near(curves: Sequence[Curve], box: Box, halo_width: int) -> list[Guid
     return [
         extended(on_grid(Guide(curve.points, curve.confidence), box.left, box.top, 1), END_EXTENSION + halo_width)
         for curve in curves
-        if curve.confidence > 0 and (curve.points.max(axis=0) > box[:2]).all() and (curve.points.min(axis=0) < box[2:]).all()
+        if curve.confidence > 0
+        and (curve.points.max(axis=0) > box[:2]).all()
+        and (curve.points.min(axis=0) < box[2:]).all()
     ]
 
 
@@ -47,16 +51,19 @@ def extended(guide: Guide, length: float) -> Guide:
     return Guide(np.vstack([beyond_start(points), points, beyond_start(points[::-1])]), guide.confidence)
 
 
-def segment_table(guides: Sequence[Guide]) -> np.ndarray:
+def _segment_table(guides: Sequence[Guide]) -> np.ndarray:
     """Rows of (x0, y0, x1, y1, confidence)."""
-    tables = [np.column_stack([points[:-1], points[1:], np.full(len(points) - 1, confidence)]) for points, confidence in guides]
+    tables = [
+        np.column_stack([points[:-1], points[1:], np.full(len(points) - 1, confidence)])
+        for points, confidence in guides
+    ]
     return np.vstack([np.empty((0, 5)), *tables])
 
 
 def build_walls(guides: Sequence[Guide], shape: tuple[int, ...]) -> np.ndarray:
     """H x W x 2: how firmly, 0 to SOLID, each pixel is parted from the one to its RIGHT and the one DOWN from it."""
     walls = np.zeros((*shape, 2), np.uint8)
-    _cut_links(segment_table(guides), walls)
+    _cut_links(_segment_table(guides), walls)
     return walls
 
 
@@ -66,10 +73,8 @@ def _cut_links(segments: np.ndarray, walls: np.ndarray) -> None:
         firmness = int(SOLID * segments[segment, 4])
         for link in range(2):
             # A link to the RIGHT is cut where a segment crosses a row, a link DOWN where it crosses a column.
-            # The uneven nudge moves guides off pixel centres, where rows and columns could disagree on the side.
-            nudge = (1.3e-4, 0.7e-4)
-            along0, along1 = segments[segment, link] + nudge[link], segments[segment, link + 2] + nudge[link]
-            line0, line1 = segments[segment, 1 - link] + nudge[1 - link], segments[segment, 3 - link] + nudge[1 - link]
+            along0, along1 = segments[segment, link] + NUDGE[link], segments[segment, link + 2] + NUDGE[link]
+            line0, line1 = segments[segment, 1 - link] + NUDGE[1 - link], segments[segment, 3 - link] + NUDGE[1 - link]
             first = max(int(np.ceil(min(line0, line1))), 0)
             for line in range(first, min(int(np.ceil(max(line0, line1))), walls.shape[link])):
                 along = int(np.floor(along0 + (line - line0) / (line1 - line0) * (along1 - along0)))

@@ -31,6 +31,12 @@ class Patch(NamedTuple):
     slots: np.ndarray
     footprint: np.ndarray
 
+    @property
+    def widest_stride(self) -> int:
+        """The furthest apart that patches may lie and still cover every pixel."""
+        radius = len(self.slots) // 2
+        return radius + 1 if radius > 1 else 1
+
 
 @cache
 def round_patch(radius: int) -> Patch:

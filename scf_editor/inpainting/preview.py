@@ -27,7 +27,7 @@ def shrunk_curves(curves: Sequence[Curve], step: int) -> list[Curve]:
 def paste_enlarged(small: np.ndarray, step: int, pixels: np.ndarray, hole: np.ndarray, pulse: Pulse) -> None:
     """Set the hole in H x W x channels `pixels` from an image of every `step`th pixel."""
     box = Box.around(hole)
-    values = small.astype(np.float32 if small.itemsize <= 4 else np.float64)
+    values: np.ndarray = small.astype(np.float32 if small.itemsize <= 4 else np.float64)
 
     def paste(top: int, bottom: int) -> None:
         band = Box(box.left, box.top + top, box.right, box.top + bottom)

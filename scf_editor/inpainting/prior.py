@@ -1,5 +1,6 @@
 """Structure first: a smooth guess at the hole that has the guides' outlines, to which synthesis is tethered."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,18 +8,19 @@ import numpy as np
 from scf_editor.inpainting.bands import PIXELS_PER_BAND, Pulse, in_runs
 from scf_editor.inpainting.diffusion import diffuse
 from scf_editor.inpainting.profiles import carry_profiles
-from scf_editor.inpainting.pyramid import KNOWN, Level, enlarge
-from scf_editor.inpainting.tune import P
+from scf_editor.inpainting.pyramid import COLOUR, KNOWN, Level, enlarge, limited
+from scf_editor.inpainting.texture import grain_amplitude
 from scf_editor.kernels import fast_kernel
-from scf_editor.simd import LANES, load, multiply_add, splat, store, where_greater
-COL = np.repeat(np.float32([1, 0]), 4)
+from scf_editor.simd import LANES, load, multiply_add, splat, store
 
-FIRST_SWEEPS = 60
-LATER_SWEEPS = 20
+FIRST_SWEEPS, LATER_SWEEPS = 60, 20
+GENERAL_PULL = 0.08
+GUIDE_PULL = 0.9
 
 
 class Prior(NamedTuple):
-    """For each pixel of a level's hole: the guess, and from 0 to 1 how firmly a guide nearby holds it."""
+    """For each pixel of a level's hole: the guess; how firmly, 0 to 1, a guide holds it; and how far its colour may
+    stray before it is held, which leaves room for the grain."""
 
     values: np.ndarray
     hold: np.ndarray
@@ -34,25 +36,33 @@ def build_priors(levels: list[Level], pulse: Pulse) -> list[Prior]:
         else:
             level.features[level.hole] = level.features[level.state >= KNOWN].mean(axis=0)
         diffuse(level.features, level, LATER_SWEEPS if index else FIRST_SWEEPS, pulse)
-        values = level.features.reshape(-1, LANES).take(level.hole_pixels, axis=0)
-        play = (np.float32(P["dead"] * 2 / level.step / P["tw"] ** 2) * values[:, 4:].mean(1) ** 2)
-        priors.append(Prior(values, carry_profiles(level, values, pulse), play))
+        priors.append(_prior(level, pulse))
     return priors
 
 
-def tether(level: Level, prior: Prior, loose, pulse: Pulse) -> None:
-    """Move the hole towards the prior: a little everywhere, so that it cannot drift, and firmly along guides."""
-    slack = np.repeat(np.float32([P["canchor"], P["tanchor"]]), 4)
-    slack *= loose
-    in_runs(lambda start, stop: _pull(level.features, level.hole_pixels, prior.values, prior.hold, prior.play, slack, start, stop), len(prior.hold), PIXELS_PER_BAND, pulse)
+def _prior(level: Level, pulse: Pulse) -> Prior:
+    count = len(level.hole_pixels)
+    values, play = np.empty((count, LANES), np.float32), np.empty(count, np.float32)
+
+    def read(start: int, stop: int) -> None:
+        values[start:stop] = level.features.reshape(-1, LANES).take(level.hole_pixels[start:stop], axis=0)
+        play[start:stop] = grain_amplitude(values[start:stop]) / level.step
+
+    in_runs(read, count, PIXELS_PER_BAND, pulse)
+    return Prior(values, carry_profiles(level, values, pulse), play)
+
+
+def tether(level: Level, prior: Prior, everywhere: bool, pulse: Pulse) -> None:
+    """Move the hole towards the prior: firmly along guides, and if asked a little everywhere, so it cannot drift."""
+    if everywhere or level.guides:
+        work = partial(_pull, level.features, level.hole_pixels, prior, GENERAL_PULL if everywhere else 0.0)
+        in_runs(work, len(prior.hold), PIXELS_PER_BAND, pulse)
 
 
 @fast_kernel
-def _pull(features: np.ndarray, pixels: np.ndarray, values: np.ndarray, hold: np.ndarray, play: np.ndarray, least: np.ndarray, start: int, stop: int) -> None:
+def _pull(features: np.ndarray, pixels: np.ndarray, prior: Prior, general: float, start: int, stop: int) -> None:
     for index in range(start, stop):
-        old = load(features, pixels[index] * LANES)
-        old = multiply_add(load(values, index * LANES) - old, load(least, 0), old)
-        gap = load(values, index * LANES) - old
-        high = splat(play[index]) * load(COL, 0); low = splat(0) - high
-        gap = gap - where_greater(gap, high, high, where_greater(low, gap, low, gap))
-        store(features, pixels[index] * LANES, multiply_add(gap, splat(hold[index]), old))
+        guess, value = load(prior.values, index * LANES), load(features, pixels[index] * LANES)
+        value = multiply_add(guess - value, splat(general), value)
+        excess = guess - value - limited(guess - value, load(COLOUR, 0) * splat(prior.play[index]))
+        store(features, pixels[index] * LANES, multiply_add(excess, splat(GUIDE_PULL * prior.hold[index]), value))

@@ -5,16 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from scf_editor.geometry import arc_lengths
-from scf_editor.inpainting.bands import Pulse, in_runs
+from scf_editor.inpainting.bands import Pulse
 from scf_editor.inpainting.guides import Guide, extended
 from scf_editor.inpainting.pyramid import HOLE, KNOWN, Level
-from scf_editor.inpainting.tune import P
 from scf_editor.kernels import fast_kernel
 from scf_editor.simd import LANES, load, multiply_add, splat, store
 
 SPACING = 0.5
 HALF_WIDTH = 6
 TRACKS = int(2 * HALF_WIDTH / SPACING) + 1
+HOLD_SIGMA = 3.0
+CONFIDENCE_POWER = 1.5
+ON_GUIDE = 0.75
 RUN_OUT = 4.0
 """A track beside a guide that meets the rim at a slant leaves the hole later than the guide does."""
 
@@ -40,9 +42,9 @@ def carry_profiles(level: Level, values: np.ndarray, pulse: Pulse) -> np.ndarray
         sums = np.zeros((len(stations.points), TRACKS, LANES), np.float32)
         weights = np.zeros(sums.shape[:2], np.float32)
         pulse()
-        _carry(level.features, level.state, stations, nearest, sums, weights, P["pend"])
-        _blend(stations, nearest, sums, weights, level.hole_pixels, values, hold, float(P["gw"]), float(P["pw"]), float(P["prof"]))
-    return P["ganchor"] * hold
+        _carry(level.features, level.state, stations, nearest, sums, weights)
+        _blend(stations, nearest, sums, weights, level.hole_pixels, values, hold)
+    return hold
 
 
 def _stations(guide: Guide, index: int, shape: tuple[int, ...]) -> Stations:
@@ -60,7 +62,7 @@ def _stations(guide: Guide, index: int, shape: tuple[int, ...]) -> Stations:
     along = along[((at(along) > HALF_WIDTH + 1) & (at(along) < np.subtract(shape[::-1], HALF_WIDTH + 2))).all(axis=1)]
     tangents = at(along + 1) - at(along - 1)
     normals = tangents[:, ::-1] * (1, -1) / np.maximum(np.hypot(*tangents.T), 1e-9)[:, None]
-    confidences = guide.confidence ** P["gp"] * ((along >= RUN_OUT) & (along <= lengths[-1] - RUN_OUT))
+    confidences = guide.confidence**CONFIDENCE_POWER * ((along >= RUN_OUT) & (along <= lengths[-1] - RUN_OUT))
     return Stations(at(along), np.ascontiguousarray(normals), np.full(len(along), index), confidences.astype(float))
 
 
@@ -82,12 +84,20 @@ def _mark_nearest(stations: Stations, state: np.ndarray, nearest: np.ndarray) ->
                 rival, distance = nearest[y, x], _squared_distance(points, station, x, y)
                 if state[y, x] != HOLE or distance > HALF_WIDTH**2:
                     continue
-                if rival < 0 or (distance + 1) * confidences[rival] ** 2 < (_squared_distance(points, rival, x, y) + 1) * confidences[station] ** 2:
+                claim = confidences[station] ** 2 / (distance + 1)
+                if rival < 0 or claim > confidences[rival] ** 2 / (_squared_distance(points, rival, x, y) + 1):
                     nearest[y, x] = station
 
 
 @fast_kernel
-def _carry(features: np.ndarray, state: np.ndarray, stations: Stations, nearest: np.ndarray, sums: np.ndarray, weights: np.ndarray, rate: float) -> None:
+def _carry(
+    features: np.ndarray,
+    state: np.ndarray,
+    stations: Stations,
+    nearest: np.ndarray,
+    sums: np.ndarray,
+    weights: np.ndarray,
+) -> None:
     """Walk each track parallel to the guides, both ways, leaving the last visible colour at every station passed.
 
     Weights fall with the distance walked, so that the two ways interpolate linearly. Another guide ends the walk.
@@ -96,16 +106,17 @@ def _carry(features: np.ndarray, state: np.ndarray, stations: Stations, nearest:
     for track in range(TRACKS):
         offset = track * SPACING - HALF_WIDTH
         for backwards in range(2):
-            carried, walked, guide = splat(0), -1, -1
+            carried, walked, guide = splat(0.0), -1, -1
             for turn in range(len(points)):
                 station = len(points) - 1 - turn if backwards else turn
                 x = int(points[station, 0] + offset * normals[station, 0] + 0.5)
                 y = int(points[station, 1] + offset * normals[station, 1] + 0.5)
                 rival = nearest[y, x]
-                if guides[station] != guide or (rival >= 0 and guides[rival] != guide and _squared_distance(points, rival, x, y) < 0.6):
+                near_other = rival >= 0 and guides[rival] != guide
+                if guides[station] != guide or (near_other and _squared_distance(points, rival, x, y) < ON_GUIDE**2):
                     walked, guide = -1, guides[station]
                 if state[y, x] >= KNOWN:
-                    carried, walked = carried + (load(features, (y * state.shape[1] + x) * LANES) - carried) * splat(rate if walked == 0 else 1), 0
+                    carried, walked = load(features, (y * state.shape[1] + x) * LANES), 0
                 elif walked >= 0:
                     walked += 1
                 if walked >= 0:
@@ -115,18 +126,26 @@ def _carry(features: np.ndarray, state: np.ndarray, stations: Stations, nearest:
 
 
 @fast_kernel
-def _blend(stations: Stations, nearest: np.ndarray, sums: np.ndarray, weights: np.ndarray, pixels: np.ndarray, values: np.ndarray, hold: np.ndarray, gw, pw, prof) -> None:
+def _blend(
+    stations: Stations,
+    nearest: np.ndarray,
+    sums: np.ndarray,
+    weights: np.ndarray,
+    pixels: np.ndarray,
+    values: np.ndarray,
+    hold: np.ndarray,
+) -> None:
     points, normals = stations.points, stations.normals
     for index in range(len(pixels)):
         y, x = divmod(pixels[index], nearest.shape[1])
         station = nearest[y, x]
         if station < 0:
             continue
-        distance = _squared_distance(points, station, x, y)
-        hold[index] = stations.confidences[station] * np.exp(-distance / (2 * gw**2))
+        closeness = np.exp(-_squared_distance(points, station, x, y) / (2 * HOLD_SIGMA**2))
+        hold[index] = stations.confidences[station] * closeness
         offset = (x - points[station, 0]) * normals[station, 0] + (y - points[station, 1]) * normals[station, 1]
         track = int((offset + HALF_WIDTH) / SPACING + 0.5)
         if weights[station, track] > 0:
             profile = load(sums, (station * TRACKS + track) * LANES) * splat(1 / weights[station, track])
             old = load(values, index * LANES)
-            store(values, index * LANES, multiply_add(profile - old, splat(prof * np.exp(-distance / (2 * pw**2))), old))
+            store(values, index * LANES, multiply_add(profile - old, splat(closeness), old))

@@ -2,21 +2,30 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import cv2
 import numpy as np
 
 from scf_editor.inpainting.bands import PIXELS_PER_BAND, Pulse, in_bands, in_runs
+from scf_editor.inpainting.colours import COLOUR_LANES
 from scf_editor.inpainting.guides import Guide, build_walls, extended, on_grid
 from scf_editor.inpainting.regions import Box
 from scf_editor.kernels import fast_kernel
-from scf_editor.simd import LANES, load, splat, store
+from scf_editor.simd import LANES, load, splat, store, where_greater
 
 VOID, HOLE, KNOWN, SOURCE = range(4)
 """A pixel is unusable, to be filled, visible, or visible and free to copy."""
 
 BORDER = 12
 """Every level is framed by this many VOID pixels, so that kernels need not check bounds."""
+
+MAX_DEPTH = 12
+COLOUR = (np.arange(LANES) < COLOUR_LANES).astype(np.float32)
+"""1 in the colour lanes, 0 in the texture lanes."""
+
+RIM_DRIFT = 0.75
+"""The rim moves by up to this many pixels at each halving, and guides must still reach it."""
 
 
 @dataclass(frozen=True)
@@ -43,17 +52,19 @@ class Level:
 
     @cached_property
     def depths(self) -> np.ndarray:
-        """H x W uint8: how many pixels each one in the hole is from the nearest visible one."""
+        """H x W uint8: how many pixels each one in the hole is from the nearest visible one, up to MAX_DEPTH."""
         near = Box.around(self.hole).grown(1, self.state.shape).slices
         depths = np.zeros_like(self.state)
         distances = cv2.distanceTransform((self.state[near] < KNOWN).view(np.uint8), cv2.DIST_L2, 3)
-        depths[near] = np.rint(distances.clip(0, 255))
+        depths[near] = np.rint(distances.clip(0, MAX_DEPTH))
         return depths
 
 
-def four_lanes(features: np.ndarray, half: int) -> np.ndarray:
-    """A view of the colour (0) or texture (1) lanes as one item a pixel, which NumPy copies much faster."""
-    return features.view("V16")[..., half]
+@fast_kernel
+def limited(lanes: Any, limit: Any) -> Any:
+    """Each lane kept within plus and minus its limit."""
+    lowest = splat(0.0) - limit
+    return where_greater(lanes, limit, limit, where_greater(lowest, lanes, lowest, lanes))
 
 
 def halved(level: Level, pulse: Pulse) -> Level:
@@ -61,8 +72,7 @@ def halved(level: Level, pulse: Pulse) -> Level:
     shape = tuple((side + 1) // 2 + BORDER for side in level.state.shape)
     features, state = np.zeros((*shape, LANES), np.float32), np.zeros(shape, np.uint8)
     in_bands(partial(_halve, level.features, level.state, features, state), shape, pulse)
-    # The rim moves by up to a pixel at each halving, and guides must still reach it.
-    guides = [extended(on_grid(guide, -BORDER, -BORDER, 2), 0.75) for guide in level.guides]
+    guides = [extended(on_grid(guide, -BORDER, -BORDER, 2), RIM_DRIFT) for guide in level.guides]
     return Level(features, state, guides, 2 * level.step)
 
 
@@ -73,7 +83,7 @@ def _halve(
     height, width = state.shape
     for y in range(max(top, BORDER), min(bottom, height - BORDER)):
         for x in range(BORDER, width - BORDER):
-            total = splat(0)
+            total = splat(0.0)
             visible = sources = holes = 0
             for v in range(2 * y - BORDER, 2 * y - BORDER + 2):
                 for u in range(2 * x - BORDER, 2 * x - BORDER + 2):

@@ -43,7 +43,9 @@ class Box(NamedTuple):
     def grown(self, margin: int, shape: tuple[int, ...]) -> "Box":
         """With a margin all round, as far as an image of that shape goes."""
         left, top, right, bottom = self
-        return Box(max(left - margin, 0), max(top - margin, 0), min(right + margin, shape[1]), min(bottom + margin, shape[0]))
+        return Box(
+            max(left - margin, 0), max(top - margin, 0), min(right + margin, shape[1]), min(bottom + margin, shape[0])
+        )
 
     def within(self, outer: "Box") -> "Box":
         """In the coordinates of a box that holds this one."""
@@ -67,7 +69,9 @@ class Region:
 
 def plan_regions(hole: np.ndarray, pulse: Pulse) -> list[list[Region]]:
     """Waves of regions. Those of one wave are independent; a later wave continues what the earlier ones filled."""
-    cells = np.ascontiguousarray(cv2.dilate(hole.view(np.uint8), np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL])
+    cells = np.ascontiguousarray(
+        cv2.dilate(hole.view(np.uint8), np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL]
+    )
     labels, boxes = _label_cells(cells)
     waves: dict[tuple[int, int], list[Region]] = defaultdict(list)
     for label, cell_box in boxes.items():
@@ -81,7 +85,7 @@ def plan_regions(hole: np.ndarray, pulse: Pulse) -> list[list[Region]]:
                 part = Box(left, top, min(left + tile, box.right), min(top + tile, box.bottom))
                 own = hole[part.slices] & _labelled_pixels(labels, label, part)
                 if area := int(np.count_nonzero(own)):
-                    tight = Box.around(own).within(Box(-left, -top, 0, 0))
+                    tight = Box(*np.add(Box.around(own), (left, top, left, top)).tolist())
                     waves[row % 2, column % 2].append(Region(tight, area, depth, label, labels))
     return [waves[key] for key in sorted(waves)]
 
@@ -98,8 +102,10 @@ def _label_cells(cells: np.ndarray) -> tuple[np.ndarray, dict[int, Box]]:
             owner = merged[label] = first_in_tile.setdefault((top // SPECK_TILE_CELLS, left // SPECK_TILE_CELLS), label)
         box = Box(left, top, left + width, top + height)
         old = boxes.get(owner, box)
-        boxes[owner] = Box(min(old.left, left), min(old.top, top), max(old.right, box.right), max(old.bottom, box.bottom))
-    return merged[labels], boxes
+        boxes[owner] = Box(
+            min(old.left, left), min(old.top, top), max(old.right, box.right), max(old.bottom, box.bottom)
+        )
+    return merged[np.asarray(labels, np.int32)], boxes
 
 
 def _labelled_pixels(labels: np.ndarray, label: int, box: Box) -> np.ndarray:

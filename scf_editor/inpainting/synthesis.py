@@ -3,81 +3,108 @@
 from functools import partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from scf_editor.inpainting.bands import Pulse, in_runs
-from scf_editor.inpainting.diffusion import diffuse
-from scf_editor.inpainting.layout import find_sources, find_targets
-from scf_editor.inpainting.matching import Matches, Preferences, Sources, Targets, improve, inherit
-from scf_editor.inpainting.patches import POSES, TURNS, Patch, round_patch
+from scf_editor.inpainting.bands import Pulse
+from scf_editor.inpainting.layout import Targets, find_sources, find_targets
+from scf_editor.inpainting.matching import Matches, Search, inherited_places
 from scf_editor.inpainting.prior import Prior, build_priors, tether
 from scf_editor.inpainting.pyramid import KNOWN, Level, enlarge, halved
 from scf_editor.inpainting.texture import add_texture
-from scf_editor.inpainting.tune import P
-from scf_editor.inpainting.voting import vote
+from scf_editor.inpainting.voting import Ballot
 from scf_editor.progress import Progress
-from scf_editor.simd import LANES
+
+COARSEST_DEPTH = 7
+"""Halving stops when no pixel of the hole is further than this from the rim."""
+
+LAYOUT_LEVELS = 3
+"""The coarsest levels decide what goes where. Finer ones only add detail to that."""
+
+FIRST_PASSES = 3
+SMALL_HOLE, LARGE_HOLE = 2500, 30_000
+HELD = 0.2
+LAYOUT_SHARPNESS, DETAIL_SHARPNESS = 0.5, 1.5
+
+
+class Effort(NamedTuple):
+    """How a level is worked: patch radius and spacing, rounds of search and vote, and whether sources may jump."""
+
+    radius: int
+    stride: int
+    rounds: int
+    roam: bool
+
 
 def synthesise(finest: Level, depth: float, random: np.random.Generator, progress: Progress) -> None:
+    """Fill a level's hole in place. No pixel of it is much further than `depth` from the rim."""
     pulse = partial(progress, 0.0)
-    add_texture(finest, P.get("tw", .55), pulse)
+    levels = _pyramid(finest, depth, pulse)
+    priors = build_priors(levels, pulse)
+    shares = np.sqrt([len(level.hole_pixels) for level in levels]).cumsum()
+    solved = None
+    for index, (level, prior) in enumerate(zip(levels, priors, strict=True)):
+        if solved is not None:
+            enlarge(levels[index - 1], level, pulse)
+        solved = _solve(level, prior, solved, depth, index < LAYOUT_LEVELS, random, pulse)
+        progress(float(shares[index] / shares[-1]))
+
+
+def _pyramid(finest: Level, depth: float, pulse: Pulse) -> list[Level]:
+    """The levels, coarsest first."""
+    add_texture(finest, pulse)
     levels = [finest]
-    while depth / levels[-1].step > P["coarsest"]:
+    while depth / levels[-1].step > COARSEST_DEPTH:
         level = halved(levels[-1], pulse)
-        if not len(level.hole_pixels):
+        if not (level.hole.any() and (level.state >= KNOWN).any()):
             break
         levels.append(level)
     for level in levels[1:]:
-        add_texture(level, P.get("tw", .55) * P["own"], pulse)
-    levels.reverse()
-    priors = build_priors(levels, pulse)
-    lanes = lambda c, t: np.repeat(np.float32([c, t]), 4)
-    factors = np.full(POSES, 1 + P["turn"], np.float32); factors[[1, TURNS - 1, TURNS + 1, POSES - 1]] = 1 + P["small"]; factors[0] = 1; factors[TURNS] = 1 + P["mirror"]
-    targets = None
-    for i, (level, prior) in enumerate(zip(levels, priors)):
-        pixels = level.hole_pixels
-        fresh = targets is None
-        fine = level is finest
-        deep = depth / level.step
-        large = not fresh and len(pixels) > 30000
-        medium = not fresh and len(pixels) > P["med"]
-        patch = round_patch(P["lradius"] if large else P["radius0"] if fine else P["radius"])
-        source = find_sources(level, patch)
-        if not len(source.pixels):
-            targets = None
-            continue
-        held = np.zeros(level.state.shape, np.float32); held.ravel()[pixels] = prior.hold
-        old, targets = targets, find_targets(level, patch, P["lstride"] if large else 2 if fine or medium else 1, P["hole_c" if fresh else "hole_w"], held, pulse)
-        n = len(targets.centres)
-        places = np.full((n, 3), -1, np.int32) if fresh else inherit(old, places, targets, source.allowed)
-        if not fresh:
-            enlarge(levels[i - 1], level, pulse)
-        matches = Matches(places, np.empty(n, np.float32), np.empty((n, LANES), np.float32))
-        crowd = np.ones((level.state.shape[0] // 4 + 1, level.state.shape[1] // 4 + 1), np.float32)
-        preferences = Preferences(lanes(1, P["tex"]), lanes(P["lshare" if i >= 3 else "share" if i == 2 else "cshare"], 0), lanes(P["llimit" if i >= 3 else "limit" if i == 2 else "climit"], 0), factors, P["dist"] * level.step / depth, P["floor"], lanes(0, P["tmean"]), crowd)
-        bias = P["sdecay"] ** np.minimum(level.depths[targets.centres[:, 1], targets.centres[:, 0]], 12).astype(float)
-        hc = held[targets.centres[:, 1], targets.centres[:, 0]]; bias = np.maximum(bias, hc * P["gsay"])
-        if P["outb"]:
-            bias *= P["sdecay"] ** -cv2.distanceTransform((~level.hole).view(np.uint8), cv2.DIST_L2, 3)[targets.centres[:, 1], targets.centres[:, 0]]
-        rounds = P["lrounds"] if large else P["rounds0"] if fine else P["crounds"] if fresh else P["mrounds" if i >= 3 else "rounds"]
-        falloff = np.exp(-(patch.offsets[0] ** 2).sum(1) / (2 * P["lfall" if i >= 3 else "fall"] ** 2))
-        for k in range(rounds):
-            tether(level, prior, k > 0 and i < 3, pulse)
-            for j in range(3 if fresh and k == 0 else 1):
-                in_runs(partial(improve, level.features, targets, source, preferences, places.copy(), matches, np.where(hc > .2, P["tries"], 0 if k == 0 and i >= P["pre"] else P["ltries"] if large else P["tries"]),  np.where((hc > .2) | (not large), max(level.state.shape) // 2, 2), (k + j) % 2 == 1, int(random.integers(1 << 62))), n, 2048, pulse)
-            if P["use"]:
-                u = np.bincount((places[:, 1] >> 2) * crowd.shape[1] + (places[:, 0] >> 2), minlength=crowd.size).reshape(crowd.shape)
-                crowd[:] = 1 + P["use"] * u * targets.stride ** 2 / 16
-            last = fine and k == rounds - 1
-            say = (matches.costs.astype(float) / 1e-2) ** -P["fsay" if last else "lsay" if i >= 3 else "say"] * bias
-            cast = partial(vote, level.features, targets, source.offsets, patch.slots, matches, say, falloff)
-            in_runs(partial(cast, pixels, level.features), len(pixels), 16384, pulse)
-        if fine and P["memb"]:
-            flat = level.features.reshape(-1, 8)
-            rim = np.flatnonzero(cv2.dilate(level.hole.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool) & (level.state >= KNOWN))
-            out = np.zeros(level.features.shape, np.float32)
-            cast(rim, out, 0, len(rim))
-            out.reshape(-1, 8)[rim] = flat[rim] - out.reshape(-1, 8)[rim]
-            diffuse(out, level, int(P["memb"]), pulse)
-            flat[pixels] += out.reshape(-1, 8)[pixels]
+        add_texture(level, pulse)
+    return levels[::-1]
+
+
+def _effort(level: Level, first: bool) -> Effort:
+    size = len(level.hole_pixels)
+    if size > LARGE_HOLE and not first:
+        return Effort(radius=3, stride=4, rounds=3, roam=False)
+    if level.step == 1:
+        # Few, small patches per pixel: averaging more would wear the grain down.
+        return Effort(radius=2, stride=2, rounds=4, roam=True)
+    if size > SMALL_HOLE:
+        return Effort(radius=3, stride=2, rounds=4, roam=True)
+    return Effort(radius=3, stride=1, rounds=8 if first else 6, roam=True)
+
+
+def _solve(
+    level: Level,
+    prior: Prior,
+    coarser: tuple[Targets, Matches] | None,
+    depth: float,
+    lays_out: bool,
+    random: np.random.Generator,
+    pulse: Pulse,
+) -> tuple[Targets, Matches] | None:
+    """Alternate between matching patches and voting on pixels. None if the level has nothing to copy."""
+    first = coarser is None
+    effort = _effort(level, first)
+    sources = find_sources(level, effort.radius, pulse)
+    if sources is None:
+        return None
+    targets = find_targets(level, sources.patch, effort.stride, first, pulse)
+    matches = Matches.starting_at(None if coarser is None else inherited_places(*coarser, targets), targets)
+    search = Search(level, targets, sources, matches, depth / level.step, pulse)
+    ballot = Ballot(level, targets, sources, matches, pulse)
+    # Along a guide the coarser level's sources are a pixel or two off, so those patches always search afresh.
+    held = np.isin(targets.centres @ (1, level.state.shape[1]), level.hole_pixels[prior.hold > HELD])
+    for round_index in range(effort.rounds):
+        tether(level, prior, everywhere=lays_out and round_index > 0, pulse=pulse)
+        # Matched against a blurry enlargement, patches would drift to smooth sources. Add the detail first.
+        keep = round_index == 0 and not (lays_out or first)
+        for _ in range(FIRST_PASSES if first and round_index == 0 else 1):
+            search.improve(roaming=held | (effort.roam and not keep), keep=keep, random=random)
+        search.update_crowding()
+        last = level.step == 1 and round_index == effort.rounds - 1
+        ballot.vote(LAYOUT_SHARPNESS if lays_out and not last else DETAIL_SHARPNESS)
+    if level.step == 1:
+        ballot.close_seam(DETAIL_SHARPNESS)
+    return targets, matches

@@ -1,4 +1,4 @@
-"""The texture lanes: how fast colour changes along four directions. Unlike grain itself, that survives averaging."""
+"""The texture lanes: how fast brightness changes in four directions. Unlike grain itself, that survives averaging."""
 
 from functools import partial
 
@@ -8,17 +8,26 @@ import numpy as np
 from scf_editor.inpainting.bands import Pulse, in_bands
 from scf_editor.inpainting.colours import COLOUR_LANES
 from scf_editor.inpainting.pyramid import KNOWN, Level
-from scf_editor.inpainting.tune import P
 from scf_editor.kernels import fast_kernel
-from scf_editor.simd import LANES
 
 BLUR_RADIUS = 2
+BLUR_SIGMA = 1.0
+FINEST_WEIGHT = 1.0
+COARSE_WEIGHT = 0.15
+"""A coarse level inherits the finest one's texture, and adds this much of what it measures at its own scale."""
+
 DIRECTIONS = ((1, 0), (0, 1), (1, 1), (-1, 1))
 
 
-def add_texture(level: Level, weight: float, pulse: Pulse) -> None:
+def add_texture(level: Level, pulse: Pulse) -> None:
     """Add the texture at this level's own scale to the lanes of its visible pixels."""
+    weight = FINEST_WEIGHT if level.step == 1 else COARSE_WEIGHT
     in_bands(partial(_add_to_band, level, weight), level.state.shape, pulse)
+
+
+def grain_amplitude(features: np.ndarray) -> np.ndarray:
+    """The typical change of brightness between adjacent pixels, for N x 8 features."""
+    return (np.einsum("nl->n", features[:, COLOUR_LANES:]) / (len(DIRECTIONS) * FINEST_WEIGHT)) ** 2
 
 
 def _add_to_band(level: Level, weight: float, top: int, bottom: int) -> None:
@@ -26,7 +35,7 @@ def _add_to_band(level: Level, weight: float, top: int, bottom: int) -> None:
     visible = level.state[first : bottom + BLUR_RADIUS] >= KNOWN
     changes = np.zeros((*visible.shape, len(DIRECTIONS)), np.float32)
     _measure(level.features, level.state, first, changes)
-    blur = partial(cv2.GaussianBlur, ksize=(2 * BLUR_RADIUS + 1,) * 2, sigmaX=P["tblur"])
+    blur = partial(cv2.GaussianBlur, ksize=(2 * BLUR_RADIUS + 1,) * 2, sigmaX=BLUR_SIGMA)
     rows = slice(top - first, bottom - first)
     scale = np.float32(weight) * visible[rows] / (blur(visible.astype(np.float32))[rows] + 1e-6)
     _add_scaled(level.features[top:bottom], blur(changes)[rows], scale)
@@ -42,14 +51,16 @@ def _measure(features: np.ndarray, state: np.ndarray, top: int, changes: np.ndar
                 dx, dy = DIRECTIONS[lane]
                 ahead, behind = state[y + dy, x + dx] >= KNOWN, state[y - dy, x - dx] >= KNOWN
                 here = features[y, x, 0]
-                change = abs(features[y + dy, x + dx, 0] - here) * ahead + abs(features[y - dy, x - dx, 0] - here) * behind
+                change = (
+                    abs(features[y + dy, x + dx, 0] - here) * ahead + abs(features[y - dy, x - dx, 0] - here) * behind
+                )
                 # The root keeps faint grain from being drowned by strong outlines.
-                changes[y - top, x, lane] = np.sqrt(change * np.float32(0.25 if ahead and behind else 0.5))
+                changes[y - top, x, lane] = np.sqrt(change * np.float32(0.5 if ahead and behind else 1))
 
 
 @fast_kernel
 def _add_scaled(features: np.ndarray, changes: np.ndarray, scale: np.ndarray) -> None:
     for y in range(len(scale)):
         for x in range(scale.shape[1]):
-            for lane in range(LANES - COLOUR_LANES):
+            for lane in range(len(DIRECTIONS)):
                 features[y, x, COLOUR_LANES + lane] += changes[y, x, lane] * scale[y, x]

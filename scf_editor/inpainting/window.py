@@ -13,13 +13,14 @@ from scf_editor.inpainting import halo
 from scf_editor.inpainting.bands import Pulse, in_bands
 from scf_editor.inpainting.colours import COLOUR_LANES, SAMPLES, ColourCode
 from scf_editor.inpainting.guides import guides_near
-from scf_editor.inpainting.pyramid import BORDER, HOLE, KNOWN, SOURCE, VOID, Level, four_lanes
+from scf_editor.inpainting.pyramid import BORDER, HOLE, KNOWN, SOURCE, VOID, Level
 from scf_editor.inpainting.regions import Box, Region
 from scf_editor.inpainting.synthesis import synthesise
-from scf_editor.inpainting.tune import P
 from scf_editor.progress import Progress
 from scf_editor.simd import LANES
 
+MARGIN, MARGIN_PER_DEPTH = 40, 2
+FRINGE_PER_DEPTH = 0.04
 SOURCES_PER_HOLE_PIXEL = 4
 MIN_SOURCES = 2000
 DONOR_CANDIDATES = 10_000
@@ -69,7 +70,7 @@ def finite_pixels(pixels: np.ndarray) -> np.ndarray:
 def fill_region(canvas: Canvas, region: Region, seed: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
     """The mask of the region's pixels within its box, and their N x channels values."""
     pulse = partial(progress, 0.0)
-    box = region.box.grown(int(P["margin"] + 2 * region.depth), canvas.hole.shape)
+    box = region.box.grown(int(MARGIN + MARGIN_PER_DEPTH * region.depth), canvas.hole.shape)
     state = canvas.state(box)
     # Where a tile ends inside a longer hole, fill on past its end, so that the rim is within reach of every pixel.
     reach = region.box.grown(int(region.depth) + BORDER, canvas.hole.shape)
@@ -83,7 +84,7 @@ def fill_region(canvas: Canvas, region: Region, seed: int, progress: Progress) -
     code = ColourCode.fitted(np.vstack([_visible_samples(*piece) for piece in pieces]))
     features, state = _stack(pieces, code, pulse)
     origin = Box(box.left - BORDER, box.top - BORDER, box.right, box.bottom)
-    halo_width = _hide_halo(features, state)
+    halo_width = _hide_halo(features, state, region.depth, pulse)
     guides = guides_near(canvas.guides, origin, halo_width)
     random = np.random.default_rng([seed % 2**64, *region.box])
     synthesise(Level(features, state, guides, 1), region.depth + halo_width, random, progress)
@@ -96,8 +97,8 @@ def fill_region(canvas: Canvas, region: Region, seed: int, progress: Progress) -
 def _donor_box(canvas: Canvas, window: Box, state: np.ndarray) -> Box | None:
     """A second box to copy from, as large as the window and as near as can be, if the window offers too little."""
     offered = np.count_nonzero(state == SOURCE)
-    enough = 1 if canvas.sample_area is None else max(SOURCES_PER_HOLE_PIXEL * np.count_nonzero(state == HOLE), MIN_SOURCES)
-    if offered >= enough:
+    wanted = max(SOURCES_PER_HOLE_PIXEL * int(np.count_nonzero(state == HOLE)), MIN_SOURCES)
+    if offered >= (1 if canvas.sample_area is None else wanted):
         return None
     bounds, points = canvas.sources
     size = np.minimum(window.shape, bounds.shape)[::-1]
@@ -113,7 +114,9 @@ def _visible_samples(pixels: np.ndarray, state: np.ndarray) -> np.ndarray:
     return samples if len(samples) else pixels[state >= KNOWN]
 
 
-def _stack(pieces: list[tuple[np.ndarray, np.ndarray]], code: ColourCode, pulse: Pulse) -> tuple[np.ndarray, np.ndarray]:
+def _stack(
+    pieces: list[tuple[np.ndarray, np.ndarray]], code: ColourCode, pulse: Pulse
+) -> tuple[np.ndarray, np.ndarray]:
     """The features and the state of pieces of the photo, one below the other, each framed by VOID."""
     shape = sum(len(state) + BORDER for _, state in pieces) + BORDER, pieces[0][1].shape[1] + 2 * BORDER
     features, stacked = np.zeros((*shape, LANES), np.float32), np.full(shape, VOID, np.uint8)
@@ -126,17 +129,25 @@ def _stack(pieces: list[tuple[np.ndarray, np.ndarray]], code: ColourCode, pulse:
     return features, stacked
 
 
-def _encode_band(code: ColourCode, pixels: np.ndarray, state: np.ndarray, features: np.ndarray, top: int, bottom: int) -> None:
-    four_lanes(features[top:bottom], 0)[:] = four_lanes(code.encode(pixels[top:bottom], state[top:bottom] >= KNOWN), 0)
+def _encode_band(
+    code: ColourCode, pixels: np.ndarray, state: np.ndarray, features: np.ndarray, top: int, bottom: int
+) -> None:
+    lanes = code.encode(pixels[top:bottom], state[top:bottom] >= KNOWN)
+    # As one 16-byte item a pixel, NumPy copies the four lanes much faster.
+    features[top:bottom].view("V16")[..., :1] = lanes.view("V16")
 
 
-def _hide_halo(features: np.ndarray, state: np.ndarray) -> int:
-    """Add the halo to the hole, to be filled and thrown away, and bar the ring beyond it from being copied."""
+def _hide_halo(features: np.ndarray, state: np.ndarray, depth: float, pulse: Pulse) -> int:
+    """Add any halo to the hole, to be filled and thrown away, and return its width.
+
+    A fringe too faint or too patchy to be found is at least not copied.
+    """
     near = Box.around(state == HOLE).grown(halo.REACH, state.shape).slices
-    state, hole = state[near], state[near] == HOLE
-    distance = cv2.distanceTransform((~hole).view(np.uint8), cv2.DIST_L2, 5)
+    state = state[near]
+    distance = cv2.distanceTransform((state != HOLE).view(np.uint8), cv2.DIST_L2, 5)
+    pulse()
     width = halo.halo_width(features[near][..., :COLOUR_LANES], state >= KNOWN, distance)
-    P["_h"] = P.get("_h", []) + [width]
-    state[(state == SOURCE) & (distance < width + P.get("bar", 1.5))] = KNOWN
-    state[(state == KNOWN) & (distance < width + 0.5)] = HOLE
+    pulse()
+    state[(state == SOURCE) & (distance < min(depth * FRINGE_PER_DEPTH, halo.WIDEST_HALO))] = KNOWN
+    state[(state >= KNOWN) & (distance < width + 0.5)] = HOLE
     return width
