@@ -5,7 +5,7 @@ on screen, 0 pointing right. Every keypoint points into the gap.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntFlag
 from typing import NamedTuple, Self
 
@@ -24,6 +24,10 @@ class Role(IntFlag):
     SOURCE = 1
     SINK = 2
     AUTO = SOURCE | SINK
+
+    @property
+    def word(self) -> str:
+        return str(self.name).lower()
 
     @classmethod
     def named(cls, name: str) -> Self:
@@ -71,6 +75,12 @@ class Curve:
         if not 0 <= self.confidence <= 1:
             raise InputError(f"a curve's confidence must be from 0 to 1, not {self.confidence}")
         object.__setattr__(self, "points", points)
+
+    def extended(self, length: float) -> Self:
+        """The curve carried straight on at both ends."""
+        ends = self.points[[0, -1]]
+        before, after = ends + length * direction(angle_of(ends - self.points[[1, -2]]))
+        return replace(self, points=np.vstack([before, self.points, after]))
 
 
 class Grid(NamedTuple):

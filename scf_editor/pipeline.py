@@ -1,18 +1,23 @@
 """The stages that the window, the commands and the functions share."""
 
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scf_editor.contours.analysis import Analysis
+from scf_editor.document import Document
 from scf_editor.errors import InputError
+from scf_editor.fields.field import CompletionField
+from scf_editor.fields.pairing import Completion
 from scf_editor.geometry import Curve, keypoint_arrays
 from scf_editor.inpainting import fill_holes
+from scf_editor.masks import distance_outside, grown, window_of
 from scf_editor.pixels import as_image, as_mask
 from scf_editor.progress import Progress, no_progress, portion
-from scf_editor.settings import CurveSettings, FillSettings
+from scf_editor.settings import CurveSettings, FillSettings, InpaintSettings
 
 Guides = Literal["auto"] | Sequence[Curve | ArrayLike] | None
 
@@ -60,6 +65,8 @@ def inpaint(
     guides: Guides = "auto",
     seed: int = 0,
     sample_area: ArrayLike | None = None,
+    grow: float = 0,
+    feather: float = 0,
     sigma: float | None = None,
     tau: float | None = None,
     sensitivity: float = 0.5,
@@ -73,10 +80,12 @@ def inpaint(
     guides : "auto" for the curves of `complete`, None for none, or curves, each a `Curve` or M x 2 points.
     seed : another seed gives another variation.
     sample_area : a mask of where texture may be copied from; by default anywhere.
+    grow : widen the mask by this many pixels first, to take in an object's halo.
+    feather : blend the fill into the image over this many pixels outside the mask.
 
     Returns
     -------
-    A new array of the image's shape and type, identical to it outside the mask.
+    A new array of the image's shape and type, identical to it outside the mask unless `grow` or `feather` is set.
 
     Examples
     --------
@@ -85,16 +94,90 @@ def inpaint(
     >>> inpaint(image, mask)[[40, 60], 50].tolist()
     [0, 200]
     """
-    settings = FillSettings.checked({"sigma": sigma, "tau": tau, "sensitivity": sensitivity, "seed": seed})
+    values = {"sigma": sigma, "tau": tau, "sensitivity": sensitivity, "seed": seed, "grow": grow, "feather": feather}
+    settings = InpaintSettings.checked(values)
     image, hole = _checked(image, mask)
     area = None if sample_area is None else as_mask(sample_area, image.shape)
+    return guided_fill(image, hole, guides, settings, area, progress)[0]
+
+
+def guided_fill(
+    image: np.ndarray,
+    hole: np.ndarray,
+    guides: Guides,
+    settings: InpaintSettings,
+    sample_area: np.ndarray | None,
+    progress: Progress,
+) -> tuple[np.ndarray, list[Curve]]:
+    """`inpaint` of checked arrays, and the curves that it followed."""
+    hole = grown(hole, settings.grow) if settings.grow else hole
     if isinstance(guides, str):
         if guides not in ("auto", "none"):
             raise InputError(f"guides must be 'auto', None or curves, not {guides!r}")
         curves = _automatic_curves(image, hole, settings, portion(progress, 0, 0.1)) if guides == "auto" else []
     else:
-        curves = [g if isinstance(g, Curve) else Curve(np.asarray(g)) for g in (() if guides is None else guides)]
-    return fill_holes(image, hole, curves, seed=settings.seed, sample_area=area, progress=portion(progress, 0.1, 1))
+        curves = [g if isinstance(g, Curve) else Curve(cast(np.ndarray, g)) for g in (() if guides is None else guides)]
+    return fill(image, hole, curves, settings, sample_area, progress=portion(progress, 0.1, 1)), curves
+
+
+def fill(
+    image: np.ndarray,
+    hole: np.ndarray,
+    curves: Sequence[Curve],
+    settings: FillSettings,
+    sample_area: np.ndarray | None,
+    preview: bool = False,
+    progress: Progress = no_progress,
+) -> np.ndarray:
+    """The fill of checked input. A feather fills a wider hole, then fades that in."""
+    wide = grown(hole, settings.feather) if settings.feather else hole
+    curves = [curve.extended(settings.feather) for curve in curves] if settings.feather else curves
+    result = fill_holes(
+        image, wide, curves, seed=settings.seed, sample_area=sample_area, preview=preview, progress=progress
+    )
+    window = window_of(wide) if settings.feather else np.s_[0:0, 0:0]
+    if (band := wide[window] & ~hole[window]).any():
+        share = distance_outside(hole[window])[band] / (settings.feather + 1)
+        share = (share * share * (3 - 2 * share)).reshape(-1, *[1] * (image.ndim - 2))
+        blend = (1 - share) * result[window][band] + share * image[window][band]
+        result[window][band] = blend if image.dtype.kind == "f" else np.rint(blend)
+    return result
+
+
+def with_detection(document: Document, analysis: Analysis, progress: Progress = no_progress) -> Document:
+    """The document with the keypoints on its hole's rim found, if they were not yet."""
+    if document.detected is not None:
+        return document
+    found = analysis.detect(document.settings.sensitivity, progress) if document.settings.detect else []
+    return replace(document, detected=tuple(found))
+
+
+def solve(document: Document, analysis: Analysis, progress: Progress = no_progress) -> tuple[Document, Completion]:
+    """`with_detection`, and the curves traced under the user's edits."""
+    document = with_detection(document, analysis, portion(progress, 0, 0.7))
+    settings, edits = document.settings, document.edits
+    drawn = [guide.points for guide in edits.guides]
+    return document, analysis.complete(document.keypoints, settings, edits.rules(), drawn, portion(progress, 0.7, 1))
+
+
+def all_curves(document: Document, completion: Completion) -> list[Curve]:
+    """The guides drawn by hand, then the traced curves."""
+    return [*(Curve(guide.points) for guide in document.edits.guides), *completion.curves]
+
+
+def document_fields(document: Document, analysis: Analysis, progress: Progress = no_progress) -> list[CompletionField]:
+    """A field for each hole's keypoints and one for those far from any; at least one."""
+    table, roles = keypoint_arrays(document.keypoints)
+    return [
+        CompletionField(
+            table[cluster.indices],
+            roles[cluster.indices],
+            document.shape,
+            document.settings.replace(sigma=cluster.sigma, tau=cluster.tau),
+            progress,
+        )
+        for cluster in analysis.clusters(document.keypoints, document.settings)
+    ] or [CompletionField(table, roles, document.shape, document.settings)]
 
 
 def _checked(image: ArrayLike, mask: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -65,3 +65,14 @@ def has_alpha(image: np.ndarray) -> bool:
 def colour_channels(image: np.ndarray) -> np.ndarray:
     """An H x W x 1 or H x W x 3 view without alpha."""
     return np.atleast_3d(image)[..., : -1 if has_alpha(image) else None]
+
+
+def display_rgb(image: np.ndarray) -> np.ndarray:
+    """A new H x W x 3 uint8 array for showing, with transparency laid over mid grey."""
+    values = np.atleast_3d(image)
+    if values.dtype != np.uint8 or has_alpha(values):
+        values = np.clip(np.nan_to_num(values.astype(np.float32)) / np.float32(white_level(image)), 0, 1)
+        if has_alpha(values):
+            values = (values[..., :-1] - 0.5) * values[..., -1:] + 0.5
+        values = (values * 255 + 0.5).astype(np.uint8)
+    return np.array(np.broadcast_to(values, (*values.shape[:2], 3)), order="C")

@@ -9,10 +9,10 @@ from scf_editor.errors import InputError
 Scheme = Literal["exact", "paper"]
 
 
-class Model(BaseModel):
+class Record(BaseModel):
     """An immutable record whose validation errors are one line."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
     @classmethod
     def checked(cls, values: Any) -> Self:
@@ -40,7 +40,7 @@ def describe(error: ValidationError) -> str:
     return f"{place} must{message.removeprefix('Input should')}{shown}"
 
 
-class WalkSettings(Model):
+class WalkSettings(Record):
     """The random walk that models a contour."""
 
     sigma: Annotated[float | None, Field(gt=0, le=10, title="Wobble σ", json_schema_extra={"unit": "rad/√px"})] = None
@@ -48,8 +48,6 @@ class WalkSettings(Model):
 
     tau: Annotated[float | None, Field(gt=0, le=1e6, title="Reach τ", json_schema_extra={"unit": "px"})] = None
     """How far contours reach: the mean walk length in pixels. Left out, it follows the size of the gaps."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class FieldSettings(WalkSettings):
@@ -74,3 +72,23 @@ class FillSettings(CurveSettings):
 
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """Another seed gives another variation of the fill."""
+
+    feather: Annotated[float, Field(ge=0, le=500, title="Feather", json_schema_extra={"unit": "px"})] = 0
+    """Blend the fill into the photo over this many pixels outside the mask."""
+
+
+class InpaintSettings(FillSettings):
+    """How a hole is filled when its mask comes ready-made."""
+
+    grow: Annotated[float, Field(ge=0, le=500)] = 0
+    """Widen the mask by this many pixels first, to take in an object's halo."""
+
+
+class DocumentSettings(FieldSettings, FillSettings):
+    """Everything that a project records."""
+
+    detect: Annotated[bool, Field(title="Find outlines automatically")] = True
+    """Put keypoints where outlines run under the mask."""
+
+    filling: bool = False
+    """Whether a fill is on show, waiting to be applied."""

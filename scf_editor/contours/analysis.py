@@ -100,6 +100,11 @@ class Analysis:
             _merge(result, join_keypoints(model, roles, Rules(forced=frozenset([(0, 1)]))), list(pair))
         return result
 
+    def fragments(self, keypoints: Sequence[Keypoint]) -> list[np.ndarray]:
+        """The visible contours that lead to the keypoints at holes."""
+        homes = [(self._home(keypoint.x, keypoint.y), np.array(keypoint[:3])) for keypoint in keypoints]
+        return [self._around(hole).fragment(keypoint) for hole, keypoint in homes if hole]
+
     def _around(self, hole: Hole, progress: Progress = no_progress) -> Surroundings:
         if hole not in self._surroundings:
             self._surroundings[hole] = Surroundings(self.image, self.mask, hole, progress)

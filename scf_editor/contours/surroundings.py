@@ -5,7 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from scf_editor.contours.appearance import Appearance, appearance
-from scf_editor.contours.edges import CHANNELS, EdgeMap, edge_map
+from scf_editor.contours.edges import BLURS, CHANNELS, EdgeMap, edge_map
+from scf_editor.contours.fragments import trace_fragment
 from scf_editor.contours.holes import Hole
 from scf_editor.contours.keypoints import offset_to_edge, rim_keypoints
 from scf_editor.contours.rim_colours import interpolate_rim, rim_colours
@@ -61,6 +62,13 @@ class Surroundings:
         rows = [self._seen[keypoint.tobytes()] for keypoint in keypoints]
         return Appearance(*(np.array([row[part] for row in rows]) for part in range(len(Appearance._fields))))
 
+    def fragment(self, keypoint: np.ndarray) -> np.ndarray:
+        """M x 2: the visible contour behind a keypoint, starting at it."""
+        grid, edges = self._tile(*self._by_tile(keypoint[None])[0][0])
+        start = (*grid.locate(keypoint)[:2], *-direction(keypoint[2]))
+        longest = max((trace_fragment(edges, scale, *start) for scale in range(len(BLURS))), key=len)
+        return np.vstack([keypoint[:2], longest[:, :2] * self.cell + (grid.x, grid.y)])
+
     def guess(self, points: np.ndarray) -> np.ndarray:
         """(..., 4): the channels at points in the hole, as the nearest parts of the rim would have them."""
         flat = np.ascontiguousarray(points.reshape(-1, 2)) / self.cell
@@ -88,7 +96,7 @@ class Surroundings:
                 grid = self._grid(x, y, x + 1, y + 1, cell, _SHARPENING_MARGIN)
                 edges = edge_map(self.image, self.mask, grid)
                 keypoint[:2] += cell * offset_to_edge(edges, grid.locate(keypoint))
-        return result
+        return np.where(self.on_image(result)[:, None], result, keypoints)
 
     def _onto_rim(self, keypoints: np.ndarray) -> np.ndarray:
         """Slide keypoints along their tangents to where they enter the hole. Those that never do are dropped."""

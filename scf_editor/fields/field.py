@@ -64,17 +64,17 @@ class CompletionField:
     @cached_property
     def source(self) -> np.ndarray:
         """H x W x bins: where walks from the sources go."""
-        return self._volume("source")
+        return self.volume("source")
 
     @cached_property
     def sink(self) -> np.ndarray:
         """H x W x bins: where walks into the sinks come from."""
-        return self._volume("sink")
+        return self.volume("sink")
 
     @cached_property
     def completion(self) -> np.ndarray:
         """H x W x bins: where walks from one keypoint to another pass."""
-        return self._volume("completion")
+        return self.volume("completion")
 
     @property
     def density(self) -> np.ndarray:
@@ -117,7 +117,8 @@ class CompletionField:
     def _completion(self) -> Completion:
         return join_keypoints(PairModel(self.keypoints, self._gap, self.sigma, self.tau), self.roles)
 
-    def _volume(self, layer: Layer) -> np.ndarray:
+    def volume(self, layer: Layer) -> np.ndarray:
+        """A new H x W x bins array of the "source", "sink" or "completion" field, which is not kept."""
         if self.shape[0] * self.shape[1] * self.bins > MAX_VOLUME_CELLS:
             raise InputError(
                 f"a {self.shape[1]} x {self.shape[0]} x {self.bins} field is more than the limit of "

@@ -26,7 +26,7 @@ class PaperSolver:
 
     def volume(self, layer: Layer, progress: Progress = no_progress) -> np.ndarray:
         """H x W x bins."""
-        return np.ascontiguousarray(self._layer(layer, progress).transpose(0, 2, 1))
+        return self._layer(layer, progress).transpose(0, 2, 1).copy()
 
     def summary(self, layer: Layer, progress: Progress = no_progress) -> Summary:
         return Summary.of(self._layer(layer, progress).transpose(0, 2, 1))

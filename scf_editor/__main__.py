@@ -1,0 +1,5 @@
+import sys
+
+from scf_editor.cli import main
+
+sys.exit(main())

@@ -1,0 +1,45 @@
+"""Fields as arrays or as a picture."""
+
+import operator
+from collections.abc import Sequence
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+
+from scf_editor.colours import heat_picture
+from scf_editor.document import Picture
+from scf_editor.fields.field import CompletionField
+from scf_editor.fields.summary import Layer
+from scf_editor.files.access import suffix_of, writing
+from scf_editor.files.images import write_picture
+from scf_editor.geometry import Role
+
+FIELD_SUFFIXES = (".npz", ".png")
+
+
+def write_fields(path: Path, fields: Sequence[CompletionField]) -> None:
+    """The sum of fields that share a shape, a scheme and a number of bins."""
+
+    def total(layer: Layer) -> np.ndarray:
+        return reduce(operator.iadd, (field.volume(layer) for field in fields))
+
+    def setting(name: str) -> np.ndarray:
+        values = np.array([getattr(field, name) for field in fields])
+        return values[0] if np.ptp(values) == 0 else values.repeat([len(field.keypoints) for field in fields])
+
+    if suffix_of(path, FIELD_SUFFIXES) == ".png":
+        return write_picture(path, Picture(heat_picture(reduce(operator.add, (field.density for field in fields)))))
+    with writing(path) as temporary:
+        np.savez(
+            temporary,
+            source=total("source"),
+            sink=total("sink"),
+            completion=total("completion"),
+            keypoints=np.vstack([field.keypoints for field in fields]),
+            roles=np.array([Role(int(role)).word for field in fields for role in field.roles], str),
+            sigma=setting("sigma"),
+            tau=setting("tau"),
+            scheme=fields[0].scheme,
+            bins=fields[0].bins,
+        )

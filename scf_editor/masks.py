@@ -1,0 +1,96 @@
+"""Shapes and whole-mask operations. Each works on the rectangle that it touches, not on the whole photo."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scf_editor.pixels import display_rgb
+
+Window = tuple[slice, slice]
+
+_SUBPIXEL_BITS = 4
+_GRABCUT_SIDE = 320
+
+
+class Stamp(NamedTuple):
+    """The pixels that a shape covers within a window of the mask."""
+
+    window: Window
+    pixels: np.ndarray
+
+
+def window_round(points: np.ndarray, margin: float, shape: tuple[int, ...]) -> Window:
+    """The part of an image within `margin` of the points' bounding box. It may be empty."""
+    low = np.clip(np.floor(points.min(axis=0) - margin), 0, shape[1::-1]).astype(int).tolist()
+    high = np.clip(np.ceil(points.max(axis=0) + margin) + 1, 0, shape[1::-1]).astype(int).tolist()
+    return np.s_[low[1] : high[1], low[0] : high[0]]
+
+
+def window_of(mask: np.ndarray, margin: float = 0) -> Window:
+    """The part of a mask within `margin` of its marked pixels' bounding box."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    if not width:
+        return np.s_[0:0, 0:0]
+    return window_round(np.array([(left, top), (left + width - 1, top + height - 1)]), margin, mask.shape)
+
+
+def stroke(start: np.ndarray, end: np.ndarray, size: float, shape: tuple[int, ...]) -> Stamp:
+    """A round brush of diameter `size` moved along a segment. Even size 1 leaves an unbroken line."""
+    ends, radius = np.rint([start, end]), (size - 1) / 2
+    angles = np.linspace(0, 2 * np.pi, int(np.clip(2 * size, 8, 128)), endpoint=False)
+    rim = (ends[:, None] + radius * np.column_stack([np.cos(angles), np.sin(angles)])).reshape(-1, 2)
+    return polygon(cv2.convexHull(rim.astype(np.float32))[:, 0], shape)
+
+
+def polygon(corners: np.ndarray, shape: tuple[int, ...]) -> Stamp:
+    window = rows, columns = window_round(corners, 1, shape)
+    pixels = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
+    if pixels.size:
+        fixed = np.rint((corners - (columns.start, rows.start)) * 2**_SUBPIXEL_BITS).astype(np.int32)
+        cv2.fillPoly(pixels, [fixed], 1, shift=_SUBPIXEL_BITS)
+    return Stamp(window, pixels.view(bool))
+
+
+def box_corners(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.array([a, (b[0], a[1]), b, (a[0], b[1])])
+
+
+def ellipse_points(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The outline of the ellipse in the box from `a` to `b`."""
+    angles = np.linspace(0, 2 * np.pi, 256, endpoint=False)
+    return (a + b) / 2 + (b - a) / 2 * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def object_in_box(image: np.ndarray, a: np.ndarray, b: np.ndarray) -> Stamp:
+    """The object inside a rough box, by GrabCut, with a margin that takes in its soft edge."""
+    window = window_round(np.array([a, b]), 0.3 * np.abs(b - a).max() + 4, image.shape)
+    box = polygon(box_corners(a, b) - (window[1].start, window[0].start), image[window].shape)
+    inside = np.zeros(image[window].shape[:2], np.uint8)
+    inside[box.window] = box.pixels
+    if not inside.size:
+        return Stamp(window, inside.view(bool))
+    shrink = max(max(inside.shape) / _GRABCUT_SIDE, 1)
+    size = [max(round(side / shrink), 1) for side in inside.shape[::-1]]
+    skip = max(int(shrink / 2), 1)
+    small = cv2.resize(display_rgb(image[window][::skip, ::skip]), size, interpolation=cv2.INTER_AREA)
+    labels = cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST_EXACT) * np.uint8(cv2.GC_PR_FGD)
+    if min(np.count_nonzero(labels), np.count_nonzero(labels == 0)) < 16:
+        return Stamp(window, inside.view(bool))
+    cv2.setRNGSeed(0)
+    cv2.grabCut(small, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 4, cv2.GC_INIT_WITH_MASK)
+    found = cv2.dilate((labels & 1) * np.uint8(255), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
+    return Stamp(window, cv2.resize(found, inside.shape[::-1]) > 127)
+
+
+def distance_outside(mask: np.ndarray) -> np.ndarray:
+    """For each pixel, how far the nearest marked one is."""
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+
+def grown(mask: np.ndarray, pixels: float) -> np.ndarray:
+    """The mask grown all round by a distance, or shrunk by a negative one."""
+    result, window = mask.copy(), window_of(mask, abs(pixels) + 1)
+    if pixels and (part := mask[window]).size:
+        result[window] = distance_outside(part) <= pixels if pixels > 0 else distance_outside(~part) > -pixels
+    return result
