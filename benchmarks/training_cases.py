@@ -24,7 +24,9 @@ def read_photo(path: Path) -> Case:
 def with_new_hole(photo: Case, random: np.random.Generator) -> Case:
     """The photo at another size and in other colours, with one new hole, mostly across an outline."""
     zoom = np.exp(random.uniform(-0.4, 0.3))
-    image = cv2.resize(photo.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+    image = cv2.resize(
+        photo.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    )
     outline = np.zeros(image.shape[:2], np.float32)
     for level in (0.5, 1.0):
         y, x = ((np.argwhere(photo.outline == level) + 0.5) * zoom).astype(int).T

@@ -42,7 +42,7 @@ class Guide:
         corners = _corners(path, tolerance)
         chosen = {0, count - 1, *corners} if corners else {0, count // 2, count - 1}
         while True:
-            guide = cls(tuple((*path[i].tolist(), i in corners) for i in sorted(chosen)), keypoints)
+            guide = cls(tuple((float(path[i, 0]), float(path[i, 1]), i in corners) for i in sorted(chosen)), keypoints)
             errors = np.hypot(*(path[:, None] - resample(guide.points, 2 * count)).T).min(axis=0)
             if errors.max() <= tolerance or len(chosen) >= _MOST_FITTED or errors.argmax() in chosen:
                 return guide

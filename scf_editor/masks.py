@@ -71,7 +71,7 @@ def object_in_box(image: np.ndarray, a: np.ndarray, b: np.ndarray) -> Stamp:
     if not inside.size:
         return Stamp(window, inside.view(bool))
     shrink = max(max(inside.shape) / _GRABCUT_SIDE, 1)
-    size = [max(round(side / shrink), 1) for side in inside.shape[::-1]]
+    size = max(round(inside.shape[1] / shrink), 1), max(round(inside.shape[0] / shrink), 1)
     skip = max(int(shrink / 2), 1)
     small = cv2.resize(display_rgb(image[window][::skip, ::skip]), size, interpolation=cv2.INTER_AREA)
     labels = cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST_EXACT) * np.uint8(cv2.GC_PR_FGD)
@@ -79,7 +79,7 @@ def object_in_box(image: np.ndarray, a: np.ndarray, b: np.ndarray) -> Stamp:
         return Stamp(window, inside.view(bool))
     cv2.setRNGSeed(0)
     cv2.grabCut(small, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 4, cv2.GC_INIT_WITH_MASK)
-    found = cv2.dilate((labels & 1) * np.uint8(255), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
+    found = cv2.dilate((labels % 2) * np.uint8(255), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
     return Stamp(window, cv2.resize(found, inside.shape[::-1]) > 127)
 
 

@@ -56,7 +56,12 @@ def field(scene: Path, /, *, output: Output, settings: Annotated[FieldSettings |
 
 @app.command
 def complete(
-    image: Path, /, *, output: Output, mask: Path | None = None, settings: Annotated[CurveSettings | None, Options] = None
+    image: Path,
+    /,
+    *,
+    output: Output,
+    mask: Path | None = None,
+    settings: Annotated[CurveSettings | None, Options] = None,
 ) -> int:
     """Find how an image's outlines go on under a mask.
 

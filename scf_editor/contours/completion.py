@@ -174,5 +174,5 @@ def _crossings(path: np.ndarray, other: np.ndarray) -> np.ndarray:
 def _subdivide(path: np.ndarray) -> np.ndarray:
     """Points about a pixel apart on a polyline, its corners among them."""
     lengths = arc_lengths(path)
-    legs = [np.linspace(*path[i : i + 2], int(lengths[i + 1] - lengths[i]) + 2)[1:] for i in range(len(path) - 1)]
+    legs = [np.linspace(path[i], path[i + 1], int(lengths[i + 1] - lengths[i]) + 2)[1:] for i in range(len(path) - 1)]
     return np.vstack([path[:1], *legs])

@@ -74,7 +74,7 @@ def find_holes(mask: np.ndarray) -> list[Hole]:
     crop = mask[top : top + height, left : left + width].view(np.uint8)
     outlines, links = cv2.findContours(crop, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE, offset=(left, top))
     parents = links[0, :, 3]
-    holes = {index: Hole([outlines[index][:, 0]]) for index in np.flatnonzero(parents < 0)}
-    for index in np.flatnonzero(parents >= 0):
+    holes = {index: Hole([outlines[index][:, 0]]) for index in np.flatnonzero(parents < 0).tolist()}
+    for index in np.flatnonzero(parents >= 0).tolist():
         holes[parents[index]].outlines.append(outlines[index][:, 0])
     return list(holes.values())

@@ -173,5 +173,5 @@ def _likeliest(keypoints: np.ndarray, roles: np.ndarray, gap: float) -> np.ndarr
                 cost = distance + bend_between(keypoints[i], keypoints[j]) / max(distance, 1e-3)
                 if cost < costs[worst]:
                     costs[worst], partners[i, worst] = cost, j
-                    worst = costs.argmax()
+                    worst = int(costs.argmax())
     return partners

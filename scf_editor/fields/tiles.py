@@ -40,7 +40,7 @@ class _Work(NamedTuple):
 def lay_copies(keypoints: np.ndarray, roles: np.ndarray, sigma: float, tau: float, bins: int) -> Copies:
     # At distance r a beam is sigma * sqrt(r³ / 12) wide, and it fades over a length tau.
     smooth_beyond = max((12 * (_SMOOTH / sigma) ** 2) ** (1 / 3), 2 * _SMOOTH) + TILE if tau >= _SMOOTH else 1e30
-    # Twins A and B are laid as A, B, A. The first A joins only backward and the second only forward, so neither meets B.
+    # Twins are laid as A, B, A. The first A joins only backward and the second only forward, so neither meets B.
     pairs = twins(keypoints)
     alone = np.ones(len(keypoints), bool)
     alone[pairs] = False
@@ -213,7 +213,12 @@ def _locate(
     """For each pixel: its table cell, and how far it lies towards the next ring and bearing."""
     dx, dy = left - frames[i, 0], frames[i, 1] - top
     ahead, aside = np.float32(dx * frames[i, 2] + dy * frames[i, 3]), np.float32(dy * frames[i, 2] - dx * frames[i, 3])
-    cos, sin, focus, rings = np.float32(frames[i, 2]), np.float32(frames[i, 3]), np.float32(green.focus), len(green.table)
+    cos, sin, focus, rings = (
+        np.float32(frames[i, 2]),
+        np.float32(frames[i, 3]),
+        np.float32(green.focus),
+        len(green.table),
+    )
     for x in range(len(cells)):
         right, down = offsets[0, x], offsets[1, x]
         ring, bearing = table_position(ahead + right * cos - down * sin, aside - right * sin - down * cos, focus, rings)

@@ -33,13 +33,13 @@ class _Point(_Typed):
     theta: Annotated[float, Field(validation_alias=AliasChoices("theta", "angle"))]
 
 
-_Points = Annotated[list[_Point], Field(max_length=MAX_KEYPOINTS)]
+_Points = Annotated[tuple[_Point, ...], Field(max_length=MAX_KEYPOINTS)]
 
 
 class _Scene(_Typed):
-    sources: _Points = []
-    sinks: _Points = []
-    keypoints: _Points = []
+    sources: _Points = ()
+    sinks: _Points = ()
+    keypoints: _Points = ()
     width: Annotated[int, Field(gt=0)]
     height: Annotated[int | None, Field(gt=0)] = None
     sigma: Annotated[float | None, Field(validation_alias=AliasChoices("diff_sqrt", "sigma"))] = None
@@ -58,7 +58,7 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:int", lambda loader, node: node.value)
 
 
 def read_scene(path: Path) -> Document:
