@@ -8,14 +8,26 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
+CACHE_LINE = 16
+"""In float32 values."""
+
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDICES = ir.VectorType(ir.IntType(32), LANES)
+
+
+def aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
+    """A float32 array that starts on a cache line, so that no load straddles two, with room to read past its end."""
+    size = int(np.prod(shape))
+    memory = np.zeros(size + 2 * CACHE_LINE, np.float32)
+    first = -memory.ctypes.data // 4 % CACHE_LINE
+    return memory[first : first + size].reshape(shape)
 
 
 class _Lanes(types.Type):

@@ -5,13 +5,12 @@ import numpy as np
 from scf_editor.fields.gaps import facing_pairs, twins
 from scf_editor.fields.green import green_function, pair_affinities
 from scf_editor.fields.summary import Layer, Summary
-from scf_editor.fields.tiles import TILE, lay_copies, render_band
+from scf_editor.fields.tiles import TILE, Tolerance, lay_copies, render_band
 from scf_editor.geometry import Grid, Role
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress
 
-_NEGLIGIBLE = 1e-7
-"""A keypoint is left out of a tile where it adds less than this share of a typical completion's peak."""
+_NEGLIGIBLE, _FAINT = 1e-7, 3e-5  # the two parts of a `Tolerance`, as shares of a typical completion's peak
 _LAYER_ROLES = {"source": Role.SOURCE, "sink": Role.SINK, "completion": Role.AUTO}
 
 
@@ -53,9 +52,10 @@ class ExactSolver:
         peak = float(green.ceiling[0, 0])
         if layer == "completion":
             typical = pair_affinities(green, self._keypoints, *facing_pairs(self._keypoints, self._roles))
-            tolerance = _NEGLIGIBLE * peak * float(np.median(typical)) if len(typical) else 0.0
+            scale = peak * float(np.median(typical)) if len(typical) else 0.0
         else:
-            tolerance = _NEGLIGIBLE**2 * peak
+            scale = peak * _NEGLIGIBLE  # kept finer, because a far tail can be one factor of a strong product
+        tolerance = Tolerance(_NEGLIGIBLE * scale, _FAINT * scale)
         wanted = int(_LAYER_ROLES[layer])
         taking_part = self._roles & wanted > 0
         copies = lay_copies(self._keypoints[taking_part], self._roles[taking_part] & wanted, *self._walk[:3])

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from scf_editor.fields.harmonics import FIRST_OCTAVE, POSITION_BLUR, RINGS_PER_OCTAVE, harmonics, ring_radii
 from scf_editor.kernels import fast_kernel, parallel_map
-from scf_editor.simd import LANES
+from scf_editor.simd import LANES, aligned_zeros
 
 BEARINGS_PER_SIDE = 40
 _HEADING_SAMPLES = 144
@@ -75,7 +75,7 @@ def _build(sigma: float, tau: float, bins: int, octaves: int) -> Green:
         (sliding_window_view(wave(np.outer(orders, bearings)), len(n), axis=0)[::-1].mT, wave(np.outer(m, headings)))
         for wave in (np.cos, np.sin)
     ]
-    table = np.empty((len(radii), 2 * BEARINGS_PER_SIDE + 1, phases + 1, -(-bins // LANES) * LANES), np.float32)
+    table = aligned_zeros((len(radii), 2 * BEARINGS_PER_SIDE + 1, phases + 1, -(-bins // LANES) * LANES))
     peaks = np.empty((len(radii), BEARINGS_PER_SIDE + 1), np.float32)
 
     def lay_out(first: int) -> None:

@@ -4,11 +4,13 @@ import numpy as np
 
 from scf_editor.fields.summary import Layer, Summary
 from scf_editor.geometry import Role
-from scf_editor.kernels import THREADS, fast_kernel, parallel_map
+from scf_editor.kernels import THREADS, inner_kernel, kernel, parallel_map
 from scf_editor.progress import Progress, no_progress, portion
+from scf_editor.simd import CACHE_LINE, LANES, aligned_zeros, load, multiply_add, splat, store, where_greater
 
-_CELLS_PER_CALL = 100_000_000  # between looks at the progress callback
-_TINY = np.float32(1e-30)  # smaller values are flushed, because denormal arithmetic is very slow
+_STEPS_PER_SWEEP = 4  # a row takes this many steps while it is in the cache
+_MARGIN = CACHE_LINE  # zero columns before the first
+_TINY = 1e-25  # smaller values are flushed, because denormal arithmetic is very slow
 
 
 class PaperSolver:
@@ -18,7 +20,7 @@ class PaperSolver:
         self, keypoints: np.ndarray, roles: np.ndarray, shape: tuple[int, int], sigma: float, tau: float, bins: int
     ) -> None:
         self._roles, self._size = roles, (shape[0], bins, shape[1])
-        x, y, heading = np.floor(keypoints * (1, 1, bins / 360) + 0.5).astype(np.intp).T
+        x, y, heading = np.rint(keypoints * (1, 1, bins) / (1, 1, 360)).astype(np.intp).T  # halves go to even
         self._cells = np.column_stack([np.clip(y, 0, shape[0] - 1), heading % bins, np.clip(x, 0, shape[1] - 1)])
         self._taps = (diffusion_taps(sigma, bins) * np.exp(-1 / tau)).astype(np.float32)
         self._sources, self._sinks = np.flatnonzero(roles & Role.SOURCE), np.flatnonzero(roles & Role.SINK)
@@ -70,17 +72,15 @@ class PaperSolver:
     def _run(self, starts: np.ndarray, progress: Progress) -> np.ndarray:
         """The sum over time of the walks from some keypoints, which share a weight of 1. Indexed [y, bin, x]."""
         height, bins, width = self._size
-        total = np.zeros(self._size, np.float32)
-        if not len(starts):
-            return total
-        state = np.zeros((height, bins, width + 2), np.float32)  # the outer columns stay zero
-        y, heading, x = self._cells[starts].T
-        np.add.at(state, (y, heading, x + 1), 1 / len(starts))
-        steps, per_call = max(height, width), max(_CELLS_PER_CALL // (total.size * len(self._taps)), 1)
-        for first in range(0, steps, per_call):
+        # Two states, written in turn, each inside a border that stays zero.
+        states = aligned_zeros((2, height + 2, bins, _MARGIN + -(-width // LANES) * LANES))
+        cells = self._cells[starts][np.argsort(self._cells[starts, 0])]
+        np.add.at(states[0, 1:, :, _MARGIN:], tuple(cells.T), 1 / max(len(cells), 1))
+        steps = max(height, width) if len(cells) else 0
+        for first in range(0, steps, _STEPS_PER_SWEEP):
             progress(first / steps)
-            _step(state, total, self._taps, y.min(), y.max(), first, min(first + per_call, steps))
-        return total
+            _sweep(states, width, cells, self._taps, first, steps)
+        return states[steps % 2, 1:-1, :, _MARGIN : _MARGIN + width]
 
 
 def diffusion_taps(sigma: float, bins: int) -> np.ndarray:
@@ -104,43 +104,83 @@ def _half_turn(field: np.ndarray) -> np.ndarray:
     return (turned + np.roll(turned, 1, axis=1)) / 2 if bins % 2 else turned
 
 
-@fast_kernel
-def _step(state: np.ndarray, total: np.ndarray, taps: np.ndarray, top: int, bottom: int, first: int, last: int) -> None:
-    """Steps first..last-1, in place. Each row is moved, turned and summed while it is in the cache."""
-    height, bins, width = total.shape
-    angles = np.arange(bins) * (2 * np.pi / bins)
-    cosines, sines = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
-    along_x = np.empty((3, bins, width), np.float32)  # the rows above, at and below the current one
-    moved, turned = np.empty((bins, width), np.float32), np.empty(width, np.float32)
-    for step in range(first, last):
-        # The walks spread by at most one row a step.
-        start, stop = max(top - step - 1, 0), min(bottom + step + 2, height)
-        along_x[:] = 0
-        for y in range(start - 1, stop):
-            below = (y + 1) % 3
-            if y + 1 < height:
-                for k in range(bins):
-                    here, upwind = state[y + 1, k, 1:], state[y + 1, k, 0 if cosines[k] >= 0 else 2 :]
-                    share = abs(cosines[k])
-                    for x in range(width):
-                        along_x[below, k, x] = here[x] + share * (upwind[x] - here[x])
-            else:
-                along_x[below] = 0
-            if y < start:
+@kernel
+def _sweep(states: np.ndarray, width: int, cells: np.ndarray, taps: np.ndarray, first: int, steps: int) -> None:
+    """The next few of `steps` steps, each trailing the one before by a row. `cells` are the starts, sorted by row.
+
+    The sum over time, Ap + A²p + ..., is formed as A(p + A(p + ...)), so that it needs no array of its own.
+    """
+    height, bins, stride = states.shape[1] - 2, states.shape[2], states.shape[3]
+    shares, upwind = np.empty((bins, 4), np.float32), np.empty((bins, 2), np.intp)
+    for k in range(bins):
+        cos, sin = np.cos(2 * np.pi * k / bins), np.sin(2 * np.pi * k / bins)
+        across, down = round(abs(cos), 12), round(abs(sin), 12)
+        shares[k] = (1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down
+        upwind[k] = -1 if cos >= 0 else 1, bins * stride if sin >= 0 else -bins * stride
+    scratch = np.zeros((max(bins, 2), stride), np.float32)
+    near_taps = taps if len(taps) == 2 else np.array([1, 0], np.float32)  # wider ones take a pass of their own
+    row_starts = np.searchsorted(cells[:, 0], np.arange(height + 1))
+    leftmost, rightmost = cells[:, 2].min(), cells[:, 2].max()
+    for front in range(height + _STEPS_PER_SWEEP):
+        for step in range(first, min(first + _STEPS_PER_SWEEP, steps)):
+            y, spread, new = front - (step - first), step + 1, 1 - step % 2  # walks spread a pixel a step at most
+            if not max(cells[0, 0] - spread, 0) <= y <= min(cells[-1, 0] + spread, height - 1):
                 continue
-            for k in range(bins):
-                at, source, share = y % 3, below if sines[k] >= 0 else (y + 2) % 3, abs(sines[k])
-                for x in range(width):
-                    moved[k, x] = along_x[at, k, x] + share * (along_x[source, k, x] - along_x[at, k, x])
-            for k in range(bins):
-                centre, side, before, after = taps[0], taps[1], (k - 1) % bins, (k + 1) % bins
-                for x in range(width):
-                    turned[x] = centre * moved[k, x] + side * (moved[before, x] + moved[after, x])
-                for tap in range(2, len(taps)):
-                    side, before, after = taps[tap], (k - tap) % bins, (k + tap) % bins
-                    for x in range(width):
-                        turned[x] += side * (moved[before, x] + moved[after, x])
-                for x in range(width):
-                    value = turned[x] if turned[x] > _TINY else np.float32(0)
-                    state[y, k, x + 1] = value
-                    total[y, k, x] += value
+            left = max(leftmost - spread, 0) // LANES * LANES
+            length, run = min(rightmost + spread + 1, width) - left, (y + 1) * bins * stride + _MARGIN + left
+            old_run, new_run = run + (1 - new) * states[0].size, run + new * states[0].size
+            _move_and_turn(states, old_run, new_run, length, shares, upwind, near_taps, scratch)
+            if len(taps) > 2:
+                _turn_widely(states, new_run, length, taps, scratch)
+            if width % LANES:
+                states[new, y + 1, :, _MARGIN + width] = 0
+            if step + 1 < steps:
+                for i in range(row_starts[y], row_starts[y + 1]):
+                    states[new, y + 1, cells[i, 1], _MARGIN + cells[i, 2]] += 1 / len(cells)
+
+
+@inner_kernel
+def _move_and_turn(
+    states: np.ndarray,
+    old_run: int,
+    new_run: int,
+    length: int,
+    shares: np.ndarray,
+    upwind: np.ndarray,
+    taps: np.ndarray,
+    scratch: np.ndarray,
+) -> None:
+    """One step of a run of pixels. A bin is turned as soon as the next has moved, so that memory is read in order."""
+    bins, stride = states.shape[2], states.shape[3]
+    centre, side, tiny, zero = splat(taps[0]), splat(taps[1]), splat(_TINY), splat(0.0)
+    for moving in range(-1, bins + 1):
+        k = moving % bins
+        stay, along_x = splat(shares[k, 0]), splat(shares[k, 1])
+        along_y, along_both = splat(shares[k, 2]), splat(shares[k, 3])
+        beside, over = upwind[k, 0], upwind[k, 1]
+        # The scratch rows hold the last two bins moved. Until both are filled, bin 0 gets values that it later loses.
+        older, newer, turning = moving % 2 * stride, (moving + 1) % 2 * stride, new_run + max(moving - 1, 0) * stride
+        for x in range(0, length, LANES):
+            at = old_run + k * stride + x
+            moved = multiply_add(stay, load(states, at), along_x * load(states, at + beside))
+            moved = multiply_add(along_y, load(states, at + over), moved)
+            moved = multiply_add(along_both, load(states, at + over + beside), moved)
+            value = multiply_add(centre, load(scratch, newer + x), side * (load(scratch, older + x) + moved))
+            store(scratch, older + x, moved)
+            store(states, turning + x, where_greater(value, tiny, value, zero))
+
+
+@inner_kernel
+def _turn_widely(states: np.ndarray, run: int, length: int, taps: np.ndarray, scratch: np.ndarray) -> None:
+    """The heading's diffusion and the decay, in place, for a sigma that reaches past the next bin."""
+    bins, stride = states.shape[2], states.shape[3]
+    for k in range(bins):
+        for x in range(0, length, LANES):
+            store(scratch, k * stride + x, load(states, run + k * stride + x))
+    for k in range(bins):
+        for tap in range(len(taps)):
+            weight, kept = splat(taps[tap] if tap else taps[0] / 2), splat(1.0 if tap else 0.0)
+            before, after = (k - tap) % bins * stride, (k + tap) % bins * stride
+            for x in range(0, length, LANES):
+                at, both = run + k * stride + x, load(scratch, before + x) + load(scratch, after + x)
+                store(states, at, multiply_add(weight, both, kept * load(states, at)))

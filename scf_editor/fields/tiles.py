@@ -1,7 +1,7 @@
 """The kernels that sum keypoints' fields, tile by tile.
 
-A tile skips the keypoints that add nothing to it. Far keypoints vary slowly across it, so they are summed at a few
-nodes and interpolated; near ones are looked up at every pixel.
+A tile skips the keypoints that add nothing to it. Those that add little, and crowds of far ones, which vary slowly
+across it, are summed at a few nodes and interpolated. The rest are looked up at every pixel.
 """
 
 from typing import NamedTuple
@@ -16,8 +16,8 @@ from scf_editor.simd import LANES, lane_max, lane_sum, load, multiply_add, splat
 
 TILE = 16
 _NODES, _NODE_SPACING = 4, 5  # a tile's nodes are as many as the pixels of one row, and reach its corners
-_SMOOTH = 20.0  # a field that changes over this many pixels is interpolated between nodes to within 1%
-_FEWEST_FAR = 3
+_SMOOTH, _SMOOTH_ERROR = 20.0, 0.01  # a field that changes over so many pixels is interpolated to within this share
+_FEWEST_FAR = 3  # fewer are cheap enough to look up at every pixel
 _SOURCE, _SINK, _BOTH = int(Role.SOURCE), int(Role.SINK), int(Role.AUTO)
 
 
@@ -28,6 +28,13 @@ class Copies(NamedTuple):
     weights: np.ndarray  # 0 or 1: is a source, is a sink, joins the copies before it, joins those after it
     turns: np.ndarray  # in bins
     smooth_beyond: float
+
+
+class Tolerance(NamedTuple):
+    """The largest error that may come of leaving a keypoint out of a tile, and of summing it at the nodes alone."""
+
+    left_out: float
+    interpolated: float
 
 
 class _Work(NamedTuple):
@@ -59,7 +66,7 @@ def render_band(
     green: Green,
     copies: Copies,
     wanted: int,
-    tolerance: float,
+    tolerance: Tolerance,
     top: int,
     bottom: int,
     width: int,
@@ -87,19 +94,16 @@ def render_band(
     for k in range(channels):
         bin_numbers[k], real_bins[k] = k, k < bins
     for left in range(0, width, TILE):
-        near, far = _keypoints_in_tile(green, copies, wanted == _BOTH, tolerance, left, top, bounds, present)
-        if near + far == 0:
+        fine, coarse = _keypoints_in_tile(green, copies, wanted == _BOTH, tolerance, left, top, bounds, present)
+        if fine + coarse == 0:
             continue
-        columns, far_ones = min(TILE, width - left), present[1, :far]
-        coarse = far >= _FEWEST_FAR
-        if coarse:
-            _add_keypoints(green, copies, far_ones, left, top, nodes, work, True, node_sums)
+        columns, fine_ones = min(TILE, width - left), present[0, :fine]
+        _add_keypoints(green, copies, present[1, :coarse], left, top, nodes, work, True, node_sums)
         for y in range(top, bottom):
-            if coarse:
-                _spread_nodes(node_sums, y - top, sums)
-            else:
-                _add_keypoints(green, copies, far_ones, left, y, row, work, True, sums)
-            _add_keypoints(green, copies, present[0, :near], left, y, row, work, far == 0, sums)
+            for layer in range(3):
+                if coarse and (fine or layer == wanted - 1):
+                    _spread_nodes(node_sums, layer, y - top, sums)
+            _add_keypoints(green, copies, fine_ones, left, y, row, work, coarse == 0, sums)
             if volume.size:
                 for x in range(columns):
                     for k in range(bins):
@@ -134,21 +138,19 @@ def _add_keypoints(
 
 
 @inner_kernel
-def _spread_nodes(node_sums: np.ndarray, y: int, sums: np.ndarray) -> None:
+def _spread_nodes(node_sums: np.ndarray, layer: int, y: int, sums: np.ndarray) -> None:
     """One row of a tile, interpolated between the tile's nodes."""
     channels, above, one = sums.shape[2], min(y // _NODE_SPACING, _NODES - 2), splat(1.0)
     down = splat(y / _NODE_SPACING - above)
-    for layer in range(3):
-        for k in range(0, channels, LANES):
-            before = one
-            for node in range(_NODES):
-                at = (layer * TILE + above * _NODES + node) * channels + k
-                value = (one - down) * load(node_sums, at) + down * load(node_sums, at + _NODES * channels)
-                at = (layer * TILE + node * _NODE_SPACING) * channels + k
-                for back in range(_NODE_SPACING if node else 1):
-                    share = splat(back / _NODE_SPACING)
-                    store(sums, at - back * channels, (one - share) * value + share * before)
-                before = value
+    for k in range(0, channels, LANES):
+        before = one
+        for node in range(_NODES):
+            at = (layer * TILE + above * _NODES + node) * channels + k
+            value = (one - down) * load(node_sums, at) + down * load(node_sums, at + _NODES * channels)
+            at = (layer * TILE + node * _NODE_SPACING) * channels + k
+            for back in range(_NODE_SPACING if node else 1):
+                store(sums, at - back * channels, multiply_add(splat(back / _NODE_SPACING), before - value, value))
+            before = value
 
 
 @fast_kernel
@@ -156,7 +158,7 @@ def _keypoints_in_tile(
     green: Green,
     copies: Copies,
     product: bool,
-    tolerance: float,
+    tolerance: Tolerance,
     left: int,
     top: int,
     bounds: np.ndarray,
@@ -164,7 +166,7 @@ def _keypoints_in_tile(
 ) -> tuple[int, int]:
     """Count the keypoints that matter in a tile, by an upper bound on each one's field there.
 
-    The near ones are listed in row 0 of `present`, the far ones in row 1.
+    Those to look up at every pixel are listed in row 0 of `present`, those to sum at the nodes in row 1.
     """
     centre_x, centre_y, margin = left + (TILE - 1) / 2, top + (TILE - 1) / 2, (TILE - 1) / np.sqrt(2)
     frames, ceiling = copies.frames, green.ceiling
@@ -185,18 +187,32 @@ def _keypoints_in_tile(
         bound = ceiling[int(ring), int(bearing) - BEARINGS_PER_SIDE] if sin < 1 else ceiling[0, 0]
         bounds[i] = bound
         largest, second = max(largest, bound), max(second, min(largest, bound))
-    near = far = 0
+    count = far = 0
     for i in range(len(frames)):
-        partner = (second if bounds[i] == largest else largest) if product else 1.0
-        if bounds[i] * partner <= tolerance:
-            continue
-        if (centre_x - frames[i, 0]) ** 2 + (centre_y - frames[i, 1]) ** 2 < copies.smooth_beyond**2:
-            present[0, near] = i
-            near += 1
+        if product:
+            bounds[i] *= second if bounds[i] == largest else largest
+        if bounds[i] > tolerance.left_out:
+            present[0, count] = i
+            count += 1
+            far += _remoteness(copies, i, centre_x, centre_y) >= 1
+    fine = coarse = 0
+    for i in present[0, :count]:
+        remoteness = _remoteness(copies, i, centre_x, centre_y)
+        # The share lost to interpolation falls with the beam's width squared, so with the cube of the distance.
+        error = bounds[i] / min(max(remoteness**3 / _SMOOTH_ERROR, 1), 1 / _SMOOTH_ERROR)
+        if error <= tolerance.interpolated or (remoteness >= 1 and far >= _FEWEST_FAR):
+            present[1, coarse] = i
+            coarse += 1
         else:
-            present[1, far] = i
-            far += 1
-    return near, far
+            present[0, fine] = i
+            fine += 1
+    return fine, coarse
+
+
+@inner_kernel
+def _remoteness(copies: Copies, i: int, x: float, y: float) -> float:
+    """The distance from a keypoint to a point, where 1 is that at which its field becomes smooth."""
+    return np.sqrt((x - copies.frames[i, 0]) ** 2 + (y - copies.frames[i, 1]) ** 2) / copies.smooth_beyond
 
 
 @inner_kernel
