@@ -1,6 +1,8 @@
 """Checks and conversions for image and mask arrays."""
 
+from collections.abc import Sequence
 from functools import reduce
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,6 +48,14 @@ def _upper_half(values: np.ndarray) -> np.ndarray:
     """Above half of white, where white is 1, 255 or 65535, whichever the values call for."""
     peak = values.max()
     return np.ascontiguousarray(values > (0.5 if peak <= 1 else 127.5 if peak <= 255 else 32767.5))
+
+
+def as_shape(shape: Sequence[int]) -> tuple[int, int]:
+    """A checked (height, width)."""
+    if np.shape(shape) != (2,) or not all(isinstance(side, Integral) and side > 0 for side in shape):
+        raise InputError(f"shape must be (height, width) in positive whole pixels, not {shape}")
+    check_size(int(shape[0]), int(shape[1]))
+    return int(shape[0]), int(shape[1])
 
 
 def check_size(height: int, width: int) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +13,10 @@ from scf_editor.fields.pairing import Completion, PairModel, Unjoined, join_keyp
 from scf_editor.fields.paper import PaperSolver
 from scf_editor.fields.summary import Layer, Summary
 from scf_editor.geometry import Curve, Grid, Role, as_keypoints
-from scf_editor.pixels import check_size
+from scf_editor.pixels import as_shape
 from scf_editor.progress import Progress, no_progress
 from scf_editor.settings import FieldSettings, Scheme
+from scf_editor.wording import counted
 
 MAX_VOLUME_CELLS = 1_000_000_000
 MAX_PAPER_UPDATES = 2e12
@@ -43,7 +43,7 @@ class CompletionField:
         settings: FieldSettings,
         progress: Progress = no_progress,
     ) -> None:
-        self.shape = _as_shape(shape)
+        self.shape = as_shape(shape)
         self.keypoints, self.roles = as_keypoints(keypoints, self.shape), roles
         self._gap = typical_gap(self.keypoints, roles, self.shape)
         self.sigma, self.tau = walk_for(self._gap, settings)
@@ -119,11 +119,7 @@ class CompletionField:
 
     def volume(self, layer: Layer) -> np.ndarray:
         """A new H x W x bins array of the "source", "sink" or "completion" field, which is not kept."""
-        if self.shape[0] * self.shape[1] * self.bins > MAX_VOLUME_CELLS:
-            raise InputError(
-                f"a {self.shape[1]} x {self.shape[0]} x {self.bins} field is more than the limit of "
-                f"{MAX_VOLUME_CELLS:,} values; use fewer bins, or only its density and θ*"
-            )
+        check_volume(self.shape, self.bins)
         return self._solver.volume(layer, self._progress)
 
     def _check_paper_size(self) -> None:
@@ -179,15 +175,16 @@ def completion_field(
         table = np.vstack([table, sink_table])
     elif roles is not None:
         if len(roles) != len(table):
-            raise InputError(f"there are {len(roles)} roles for {len(table)} keypoints")
+            raise InputError(f"got {counted(len(roles), 'role')} for {counted(len(table), 'keypoint')}")
         labels = [Role.named(role) for role in roles]
     else:
         labels = [Role.AUTO] * len(table)
     return CompletionField(table, np.array(labels, np.int64), shape, settings, progress)
 
 
-def _as_shape(shape: Sequence[int]) -> tuple[int, int]:
-    if np.shape(shape) != (2,) or not all(isinstance(side, Integral) and side > 0 for side in shape):
-        raise InputError(f"shape must be (height, width) in positive whole pixels, not {shape}")
-    check_size(int(shape[0]), int(shape[1]))
-    return int(shape[0]), int(shape[1])
+def check_volume(shape: tuple[int, int], bins: int) -> None:
+    if shape[0] * shape[1] * bins > MAX_VOLUME_CELLS:
+        raise InputError(
+            f"a {shape[1]} x {shape[0]} x {bins} field is more than the limit of {MAX_VOLUME_CELLS:,} values; "
+            "use fewer bins, or only its density and θ*"
+        )

@@ -1,20 +1,41 @@
 """Simulated random walks: the process that the fields describe, with no solver involved."""
 
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import NonNegativeInt, model_validator
 
 from scf_editor.errors import InputError
+from scf_editor.fields.field import check_volume
 from scf_editor.geometry import as_keypoints, direction
 from scf_editor.kernels import kernel, parallel_map
+from scf_editor.pixels import as_shape
 from scf_editor.settings import FieldSettings
+
+MAX_SAMPLED_LENGTH = 50_000_000
+"""The limit on count * tau, in pixels, for walks that are kept point by point."""
 
 _STEP = 0.5
 _SHARES = 4  # fixed, so that a seed gives the same result on any number of cores
 
 
+class _Simulation(FieldSettings):
+    count: NonNegativeInt
+    seed: NonNegativeInt
+
+    @model_validator(mode="after")
+    def _needs_a_walk(self) -> Self:
+        if self.sigma is None or self.tau is None:
+            raise ValueError("walks need both sigma and tau, because one keypoint has no gap for them to follow")
+        return self
+
+
 def sample_walks(keypoint: ArrayLike, *, sigma: float, tau: float, count: int = 100, seed: int = 0) -> list[np.ndarray]:
     """`count` walks from a keypoint (x, y, angle), each as M x 2 points half a pixel apart."""
-    FieldSettings.checked({"sigma": sigma, "tau": tau})
+    _Simulation.checked({"sigma": sigma, "tau": tau, "count": count, "seed": seed})
+    if count * tau > MAX_SAMPLED_LENGTH:
+        raise InputError(f"count times tau is more than the limit of {MAX_SAMPLED_LENGTH:,} pixels of walk")
     start, random = _one_keypoint(keypoint), np.random.default_rng(seed)
     walks = []
     for length in random.exponential(tau, count):
@@ -35,7 +56,8 @@ def simulate_source_field(
     seed: int = 0,
 ) -> np.ndarray:
     """The mean time that `count` walks from a keypoint spend in each pixel and orientation bin, H x W x bins."""
-    FieldSettings.checked({"sigma": sigma, "tau": tau, "bins": bins})
+    _Simulation.checked({"sigma": sigma, "tau": tau, "bins": bins, "count": count, "seed": seed})
+    check_volume(as_shape(shape), bins)
     x, y, angle = _one_keypoint(keypoint)
 
     def simulate(share: tuple[int, np.random.Generator]) -> np.ndarray:
