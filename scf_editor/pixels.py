@@ -36,7 +36,7 @@ def as_mask(mask: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
         raise InputError("the mask holds NaN or infinity")
     colour = colour_channels(mask)
     marks = reduce(np.maximum, np.moveaxis(colour, 2, 0))
-    if has_alpha(mask) and (alpha := mask[..., -1]).min() < alpha.max():
+    if has_alpha(mask) and ((alpha := mask[..., -1]).min() < alpha.max() or not alpha.any()):
         # Strokes on a transparent layer, in any colour; or white and black that someone cut round.
         painted = _upper_half(alpha)
         light = _upper_half(marks) & painted
@@ -46,8 +46,8 @@ def as_mask(mask: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
 
 def _upper_half(values: np.ndarray) -> np.ndarray:
     """Above half of white, where white is 1, 255 or 65535, whichever the values call for."""
-    peak = values.max()
-    return np.ascontiguousarray(values > (0.5 if peak <= 1 else 127.5 if peak <= 255 else 32767.5))
+    peak = values.max()  # resampling leaves floats a little over white
+    return np.ascontiguousarray(values > (0.5 if peak < 2 else 127.5 if peak < 510 else 32767.5))
 
 
 def as_shape(shape: Sequence[int]) -> tuple[int, int]:

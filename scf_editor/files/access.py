@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from scf_editor.errors import InputError
@@ -35,12 +35,13 @@ def concerning(path: Path) -> Iterator[None]:
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     """A temporary path beside `path`, with its suffix, which replaces it if the block succeeds."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))  # a link is kept, and the file behind it replaced
     temporary = target.with_name(f".scf-{secrets.token_hex(4)}{path.suffix.lower()}")
     with concerning(path):
         if target.exists() and not os.access(target, os.W_OK):
             raise InputError("the file is read-only")
-        target.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):  # if that is a file, the next line says so more clearly
+            target.parent.mkdir(parents=True)
         temporary.touch()
         try:
             if target.is_file():
@@ -53,10 +54,21 @@ def writing(path: Path) -> Iterator[Path]:
             temporary.unlink(missing_ok=True)
 
 
+def check_room(temporary: Path, size: int) -> None:
+    """Refuse to start a file of up to `size` bytes that the disk, or the limit on a file's size, would cut short."""
+    if shutil.disk_usage(temporary.parent).free < size:
+        raise InputError(f"the disk is too full; saving needs up to {-(-size // 2**20):,} MB")
+    os.truncate(temporary, size)
+
+
 def read_small(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
-    if path.stat().st_size > limit:
+    with path.open("rb") as file:
+        data = file.read(limit + 1)
+    if len(data) > limit:
         raise InputError(f"the file is larger than the limit of {limit // 2**20} MB")
-    return path.read_bytes()
+    if not data:
+        raise InputError("the file is empty")
+    return data
 
 
 def suffix_of(path: Path, allowed: Collection[str]) -> str:

@@ -1,83 +1,95 @@
 """Keypoint scenes in the YAML of the paper's authors."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, ClassVar
 
 import numpy as np
 import yaml
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import Field
 
 from scf_editor.document import Document, Edits, Picture
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning, read_small
-from scf_editor.geometry import MAX_KEYPOINTS, Keypoint, Role, as_keypoints
+from scf_editor.files.records import TypedRecord
+from scf_editor.geometry import Keypoint, Role, as_keypoints
 from scf_editor.pixels import check_size
-from scf_editor.settings import Record
+from scf_editor.settings import FieldSettings
 
 SCENE_SUFFIXES = (".yml", ".yaml")
 _MAX_BYTES = 2 * 2**20
+_LISTS = {"sources": Role.SOURCE, "sinks": Role.SINK, "keypoints": Role.AUTO}
 
 
-class _Typed(Record):
-    """Names in any letter case; one left without a value counts as absent."""
+class _Point(TypedRecord):
+    synonyms: ClassVar = {"angle": "theta"}
 
-    @model_validator(mode="before")
-    @classmethod
-    def _lower_names(cls, data: Any) -> Any:
-        return {str(k).lower(): v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
-
-
-class _Point(_Typed):
     x: float
     y: float
-    theta: Annotated[float, Field(validation_alias=AliasChoices("theta", "angle"))]
+    theta: float
+    role: str | None = None
 
 
-_Points = Annotated[tuple[_Point, ...], Field(max_length=MAX_KEYPOINTS)]
+class _Scene(TypedRecord, FieldSettings):
+    synonyms: ClassVar = {"diff_sqrt": "sigma"}
 
-
-class _Scene(_Typed):
-    sources: _Points = ()
-    sinks: _Points = ()
-    keypoints: _Points = ()
+    sources: tuple[_Point, ...] = ()
+    sinks: tuple[_Point, ...] = ()
+    keypoints: tuple[_Point, ...] = ()
     width: Annotated[int, Field(gt=0)]
     height: Annotated[int | None, Field(gt=0)] = None
-    sigma: Annotated[float | None, Field(validation_alias=AliasChoices("diff_sqrt", "sigma"))] = None
-    tau: float | None = None
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated name, of which YAML would silently keep the last, and reads 030 as thirty, not as octal."""
+class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
+    """libyaml's quick parser under Python's composer, which survives deep nesting."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+    def __init__(self, data: bytes) -> None:
+        yaml.CSafeLoader.__init__(self, data)
+        yaml.composer.Composer.__init__(self)
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """Refuse a repeated name, of which YAML would silently keep the last."""
         seen = set()
         for key, _ in node.value:
-            if (name := str(key.value).lower()) in seen:
-                raise InputError(f"line {key.start_mark.line + 1}: {name} is given twice")
-            seen.add(name)
-        return super().construct_mapping(node, deep)
+            if not isinstance(key, yaml.ScalarNode):
+                raise InputError(f"line {key.start_mark.line + 1}: a name must be plain text")
+            if key.value in seen:
+                raise InputError(f"line {key.start_mark.line + 1}: {key.value} is given twice")
+            seen.add(key.value)
+        super().flatten_mapping(node)
+        node.value = list({key.value: (key, value) for key, value in node.value}.values())  # merges may repeat names
 
 
-_Loader.add_constructor("tag:yaml.org,2002:int", lambda loader, node: node.value)
+# Scalars stay text until their field is known. YAML's own rules would read 030 as 24, 1:30 as 90 and "no" as 0.
+_Loader.yaml_constructors = yaml.SafeLoader.yaml_constructors | {
+    f"tag:yaml.org,2002:{kind}": _Loader.construct_yaml_str for kind in ("int", "float", "bool", "timestamp")
+}
 
 
 def read_scene(path: Path) -> Document:
     """A scene as a document with a black image."""
     with concerning(path):
-        try:
-            scene = _Scene.checked(yaml.load(read_small(path, _MAX_BYTES), _Loader))
-        except (yaml.YAMLError, RecursionError) as error:
-            mark = getattr(error, "problem_mark", None)
-            cause = getattr(error, "problem", None) or getattr(error, "reason", "nested too deeply")
-            raise InputError(f"{f'line {mark.line + 1}: ' if mark else ''}this is not valid YAML ({cause})") from None
-        if not scene.model_fields_set & {"sources", "sinks", "keypoints"}:
+        scene = _Scene.checked(_parse(read_small(path, _MAX_BYTES)))
+        if scene.model_fields_set.isdisjoint(_LISTS):
             raise InputError("the scene has no sources, sinks or keypoints")
         shape = (scene.height or scene.width, scene.width)
         check_size(*shape)
-        groups = ((scene.sources, Role.SOURCE), (scene.sinks, Role.SINK), (scene.keypoints, Role.AUTO))
-        keypoints = tuple(Keypoint(p.x, p.y, p.theta, role) for points, role in groups for p in points)
+        keypoints = tuple(
+            Keypoint(point.x, point.y, point.theta, Role.named(point.role) if point.role else role)
+            for name, role in _LISTS.items()
+            for point in getattr(scene, name)
+        )
         as_keypoints([keypoint[:3] for keypoint in keypoints], shape)
         document = Document.new(path.stem, Picture(np.zeros(shape, np.uint8)))
         document.edits, document.detected = Edits(keypoints), ()
-        document.settings = document.settings.replace(sigma=scene.sigma, tau=scene.tau)
+        document.settings = document.settings.replace(**scene.model_dump(include=set(FieldSettings.model_fields)))
         return document
+
+
+def _parse(data: bytes) -> object:
+    try:
+        return yaml.load(data.replace("\N{NO-BREAK SPACE}".encode(), b" "), _Loader)  # as pasted from a web page
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or getattr(error, "reason", "nested too deeply")
+        hint = "; indent with spaces, not tabs" if b"\n\t" in data else ""
+        raise InputError(f"{f'line {mark.line + 1}: ' if mark else ''}this is not valid YAML ({cause}){hint}") from None
