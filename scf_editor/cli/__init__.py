@@ -1,9 +1,10 @@
 """The `scf-editor` command. Modules that are slow to load are imported by the command that needs them."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
@@ -31,8 +32,6 @@ def window(file: Path | None = None, /) -> int:
     file
         An image, a project or a scene to open.
     """
-    if file and not file.exists():
-        raise InputError(f"{file}: no such file or command; see scf-editor --help")
     from scf_editor.gui import run
 
     return run(file)
@@ -88,6 +87,7 @@ def inpaint(
     mask: Path | None = None,
     guides: str = "auto",
     sample_area: Path | None = None,
+    overwrite: bool = False,
     settings: Annotated[InpaintSettings | None, Options] = None,
 ) -> int:
     """Fill the masked part of an image, keeping its outlines.
@@ -104,15 +104,21 @@ def inpaint(
         'auto', 'none', a curves .json, or a folder of NAME.json.
     sample_area
         A mask of where texture may be copied from.
+    overwrite
+        Allow the output to replace the image itself.
     """
     from scf_editor.cli import commands
 
-    return commands.inpaint(image, mask, output, guides, sample_area, settings or InpaintSettings())
+    return commands.inpaint(image, mask, output, guides, sample_area, settings or InpaintSettings(), overwrite)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line. A failure is one line on standard error."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
+        # Any other first word would be taken for a file to open in the window.
+        if arguments and (word := arguments[0]) not in app and not word.startswith("-") and not os.path.lexists(word):
+            raise InputError(f"{word}: no such file or command; see scf-editor --help")
         return app(arguments, print_error=False, exit_on_error=False) or 0
     except InputError as error:
         report(str(error))
@@ -124,4 +130,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def report(message: str) -> None:
-    print("scf-editor:", " ".join(message.splitlines()), file=sys.stderr)
+    say(f"scf-editor: {' '.join(message.splitlines())}", sys.stderr)
+
+
+def say(line: str, stream: TextIO) -> None:
+    """One write, so that threads' lines do not mix. A file name may hold characters that the stream cannot."""
+    encoding = stream.encoding or "utf-8"
+    stream.write(f"{line}\n".encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()

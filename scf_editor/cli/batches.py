@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from scf_editor.cli import report
+from scf_editor.cli import report, say
 from scf_editor.errors import InputError
 from scf_editor.files.access import FileError, concerning
+from scf_editor.files.curves import CURVE_SUFFIXES
+from scf_editor.files.fields import FIELD_SUFFIXES
+from scf_editor.files.images import IMAGE_SUFFIXES
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress
 
@@ -16,23 +19,34 @@ Work = Callable[[Path, Path, Progress], str]
 """Turns an input file into an output file, and returns a note on what it did."""
 
 _LARGE_FILE = 2**20
+_FILE_SUFFIXES = (*IMAGE_SUFFIXES, *CURVE_SUFFIXES, *FIELD_SUFFIXES)
 
 
-def run(work: Work, source: Path, output: Path, listing: Callable[[Path], list[Path]], suffix: str | None) -> int:
+def run(
+    work: Work,
+    source: Path,
+    output: Path,
+    listing: Callable[[Path], list[Path]],
+    suffix: str | None,
+    overwrite: bool = False,
+) -> int:
     """Do `work` on a file, or on a folder's `listing`, going on past failures. Returns the exit status.
 
-    In an output folder, a result keeps its input's name, with `suffix` if one is given.
+    In an output folder, a result keeps its input's name, with `suffix` if one is given. Only with `overwrite` may a
+    result replace its input.
     """
     with concerning(source):
         source.stat()
+    with concerning(output):
+        names_file = output.is_file() or (output.suffix.lower() in _FILE_SUFFIXES and not output.is_dir())
     if source.is_dir():
-        if output.is_file() or (output.suffix.lower() in (".png", ".jpg", ".json", ".svg") and not output.is_dir()):
+        if names_file:
             raise FileError(f"{output}: the output for a folder must be a folder")
         if not (inputs := listing(source)):
             raise FileError(f"{source}: the folder holds nothing that this command reads")
     else:
         inputs = [source]
-    into_folder = source.is_dir() or output.is_dir()
+    into_folder = source.is_dir() or output.is_dir() or not (output.suffix or names_file)
     outputs = [output / (path.stem + (suffix or path.suffix)) if into_folder else output for path in inputs]
     claims = Counter(str(path).lower() for path in outputs)
     shares = [0.0] * len(inputs)
@@ -46,8 +60,9 @@ def run(work: Work, source: Path, output: Path, listing: Callable[[Path], list[P
             with concerning(inputs[index]):
                 if claims[str(outputs[index]).lower()] > 1:
                     raise InputError(f"another input would also be written to {outputs[index]}; rename one")
-                protect(inputs[index], outputs[index])
-                sys.stdout.write(f"{outputs[index]}: {work(inputs[index], outputs[index], progress)}\n")
+                if not overwrite:
+                    protect(inputs[index], outputs[index])
+                say(f"{outputs[index]}: {work(inputs[index], outputs[index], progress)}", sys.stdout)
         except InputError as error:
             report(str(error))
             return False

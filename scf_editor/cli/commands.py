@@ -11,7 +11,7 @@ from scf_editor.contours.analysis import Analysis
 from scf_editor.document import Picture
 from scf_editor.errors import InputError
 from scf_editor.fields.field import CompletionField
-from scf_editor.files.access import suffix_of
+from scf_editor.files.access import concerning, suffix_of
 from scf_editor.files.curves import CURVE_SUFFIXES, read_curves, write_curves
 from scf_editor.files.documents import DOCUMENT_SUFFIXES, files_in, is_mask, masks_in, read_document
 from scf_editor.files.fields import FIELD_SUFFIXES, write_fields
@@ -49,14 +49,20 @@ def complete(source: Path, mask: Path | None, output: Path, settings: CurveSetti
         suffix_of(target, CURVE_SUFFIXES)
         picture, hole = read(image, target)
         curves = pipeline.complete(picture.pixels, hole, progress=progress, **dict(settings))
-        write_curves(target, curves, picture.pixels, hole)
+        write_curves(target, curves, picture.pixels, hole, picture.profile)
         return counted(len(curves), "curve") + _walks(curves)
 
     return run(work, source, output, _photos, ".json")
 
 
 def inpaint(
-    source: Path, mask: Path | None, output: Path, guides: str, sample_area: Path | None, settings: InpaintSettings
+    source: Path,
+    mask: Path | None,
+    output: Path,
+    guides: str,
+    sample_area: Path | None,
+    settings: InpaintSettings,
+    overwrite: bool,
 ) -> int:
     read = _masked_reader(source, mask)
 
@@ -69,12 +75,15 @@ def inpaint(
             area = read_mask(sample_area, hole.shape)
         chosen: pipeline.Guides = "auto" if guides.lower() == "auto" else None
         if guides.lower() not in ("auto", "none"):
-            chosen = read_curves(Path(guides, f"{image.stem}.json") if Path(guides).is_dir() else Path(guides))
+            file = Path(guides, f"{image.stem}.json") if Path(guides).is_dir() else Path(guides)
+            chosen = read_curves(file, hole.shape)
         pixels, curves = pipeline.guided_fill(picture.pixels, hole, chosen, settings, area, portion(progress, 0, 0.9))
         write_picture(target, picture._replace(pixels=pixels))
-        return f"filled along {counted(len(curves), 'guide')}{_walks(curves)}" if hole.any() else "the mask is empty"
+        if not hole.any():
+            return "copied unchanged, because the mask is empty"
+        return f"filled along {counted(len(curves), 'guide')}{_walks(curves)}" if curves else "filled without guides"
 
-    return run(work, source, output, _photos, None)
+    return run(work, source, output, _photos, None, overwrite)
 
 
 def _photos(folder: Path) -> list[Path]:
@@ -89,8 +98,10 @@ def _photos(folder: Path) -> list[Path]:
 
 def _masked_reader(source: Path, mask: Path | None) -> Callable[[Path, Path], tuple[Picture, np.ndarray]]:
     """A function from an image's path, and its output's, to the picture and its mask."""
-    folder = mask if mask and mask.is_dir() else None if mask else source if source.is_dir() else source.parent
-    masks = masks_in(folder) if folder and folder.is_dir() else {}
+    with concerning(mask or source):
+        beside = source if source.is_dir() else source.parent
+        folder = beside if mask is None else mask if mask.is_dir() else None
+        masks = masks_in(folder) if folder and folder.is_dir() else {}
 
     def read(image: Path, target: Path) -> tuple[Picture, np.ndarray]:
         path = (masks.get(image.stem) or masks.get(image.stem.lower())) if folder else mask
