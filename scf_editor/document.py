@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from scf_editor.fields.pairing import Rules
 from scf_editor.geometry import Keypoint, turn
 from scf_editor.guides import Guide
-from scf_editor.settings import DocumentSettings
+from scf_editor.settings import DocumentSettings, ViewSettings
 
 MaskName = Literal["hole", "allow", "avoid"]
 """What to fill, where alone the fill may copy from, and where it may not."""
@@ -25,7 +26,7 @@ class Picture(NamedTuple):
 
     pixels: np.ndarray
     profile: bytes = b""
-    tags: Tags = {}
+    tags: Tags = MappingProxyType({})
 
 
 class Link(NamedTuple):
@@ -123,6 +124,7 @@ class Document:
     edits: Edits = field(default_factory=Edits)
     settings: DocumentSettings = field(default_factory=DocumentSettings)
     detected: tuple[Keypoint, ...] | None = None
+    view: ViewSettings = field(default_factory=ViewSettings)
 
     @classmethod
     def new(cls, name: str, picture: Picture) -> Self:
@@ -136,6 +138,23 @@ class Document:
     @property
     def keypoints(self) -> list[Keypoint]:
         return self.edits.merged(self.detected or ())
+
+    def detects_like(self, other: Self) -> bool:
+        """Whether both must have the same detected keypoints. It compares arrays by identity."""
+        ours, theirs = self.settings, other.settings
+        same_arrays = self.image is other.image and self.masks["hole"] is other.masks["hole"]
+        return same_arrays and (ours.detect, ours.sensitivity) == (theirs.detect, theirs.sensitivity)
+
+    def traces_like(self, other: Self) -> bool:
+        """Whether both must have the same curves."""
+        same_walk = (self.settings.sigma, self.settings.tau) == (other.settings.sigma, other.settings.tau)
+        return same_walk and self.detects_like(other) and self.edits == other.edits
+
+    def fills_like(self, other: Self) -> bool:
+        """Whether both must have the same fill."""
+        same_masks = all(self.masks[name] is other.masks[name] for name in MASK_NAMES)
+        same_look = (self.settings.seed, self.settings.feather) == (other.settings.seed, other.settings.feather)
+        return same_masks and same_look and self.traces_like(other)
 
     def sample_area(self) -> np.ndarray | None:
         """Where the fill may copy from; None for anywhere."""
