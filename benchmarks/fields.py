@@ -172,6 +172,9 @@ def speed(shared: Path) -> Iterator[Row]:
             best, median = milliseconds(lambda _, n=count, s=side, w=walk: draw(scattered_pairs(n, s), (s, s), **w), 7)
             note = f"best {best:.3g} ms, {best / count:.2f} ms a keypoint"
             yield Row(f"{count} keypoints at {side}², {name}", median, limit, "ms", note)
+    best, median = milliseconds(lambda _: draw(scattered_pairs(1800, 3072), (3072, 3072)), 2)
+    note = f"best {best:.3g} ms, {best / 1800:.2f} ms a keypoint"
+    yield Row("1,800 keypoints at 3072², default walk", median, unit="ms", note=note)
     scene = scattered_pairs(200, 1024)
     best, median = milliseconds(lambda i: draw(scene * (1 + i * 1e-4), (1024, 1024)), 7)
     yield Row("200 keypoints at 1024², with a new table", median, 150, "ms", f"best {best:.3g} ms")

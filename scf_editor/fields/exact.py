@@ -10,7 +10,7 @@ from scf_editor.geometry import Grid, Role
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress
 
-_NEGLIGIBLE, _FAINT = 1e-7, 3e-5  # the two parts of a `Tolerance`, as shares of a typical completion's peak
+_NEGLIGIBLE, _FAINT = 1e-7, 3e-5  # the two errors of a `Tolerance`, as shares of a typical completion's peak
 _LAYER_ROLES = {"source": Role.SOURCE, "sink": Role.SINK, "completion": Role.AUTO}
 
 
@@ -55,7 +55,8 @@ class ExactSolver:
             scale = peak * float(np.median(typical)) if len(typical) else 0.0
         else:
             scale = peak * _NEGLIGIBLE  # kept finer, because a far tail can be one factor of a strong product
-        tolerance = Tolerance(_NEGLIGIBLE * scale, _FAINT * scale)
+        reach = green.radius_at(_NEGLIGIBLE * scale / (max(peak, 1e-30) if layer == "completion" else 1))
+        tolerance = Tolerance(_NEGLIGIBLE * scale, _FAINT * scale, reach)
         wanted = int(_LAYER_ROLES[layer])
         taking_part = self._roles & wanted > 0
         copies = lay_copies(self._keypoints[taking_part], self._roles[taking_part] & wanted, *self._walk[:3])

@@ -37,6 +37,10 @@ class Green(NamedTuple):
     bins: int
     focus: float
 
+    def radius_at(self, level: float) -> float:
+        """The distance beyond which no value exceeds `level`."""
+        return 2.0 ** (FIRST_OCTAVE + np.count_nonzero(self.ceiling[:, 0] > level) / RINGS_PER_OCTAVE)
+
 
 def green_function(sigma: float, tau: float, bins: int, reach: float) -> Green:
     """The table for a walk, valid at least `reach` pixels out. Recent tables are kept."""

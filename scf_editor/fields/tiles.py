@@ -35,6 +35,7 @@ class Tolerance(NamedTuple):
 
     left_out: float
     interpolated: float
+    reach: float  # beyond this distance, any keypoint may be left out
 
 
 class _Work(NamedTuple):
@@ -46,7 +47,7 @@ class _Work(NamedTuple):
 
 def lay_copies(keypoints: np.ndarray, roles: np.ndarray, sigma: float, tau: float, bins: int) -> Copies:
     # At distance r a beam is sigma * sqrt(r³ / 12) wide, and it fades over a length tau.
-    smooth_beyond = max((12 * (_SMOOTH / sigma) ** 2) ** (1 / 3), 2 * _SMOOTH) + TILE if tau >= _SMOOTH else 1e30
+    smooth_beyond = max((12**0.5 * _SMOOTH / sigma) ** (2 / 3), 2 * _SMOOTH) + TILE if tau >= _SMOOTH else 1e30
     # Twins are laid as A, B, A. The first A joins only backward and the second only forward, so neither meets B.
     pairs = twins(keypoints)
     alone = np.ones(len(keypoints), bool)
@@ -93,8 +94,9 @@ def render_band(
     bin_numbers, real_bins = np.empty(channels, np.float32), np.empty(channels, np.float32)
     for k in range(channels):
         bin_numbers[k], real_bins[k] = k, k < bins
+    nearby = np.flatnonzero(np.abs(copies.frames[:, 1] - (top + TILE / 2)) < tolerance.reach + TILE)
     for left in range(0, width, TILE):
-        fine, coarse = _keypoints_in_tile(green, copies, wanted == _BOTH, tolerance, left, top, bounds, present)
+        fine, coarse = _keypoints_in_tile(green, copies, nearby, wanted == _BOTH, tolerance, left, top, bounds, present)
         if fine + coarse == 0:
             continue
         columns, fine_ones = min(TILE, width - left), present[0, :fine]
@@ -157,6 +159,7 @@ def _spread_nodes(node_sums: np.ndarray, layer: int, y: int, sums: np.ndarray) -
 def _keypoints_in_tile(
     green: Green,
     copies: Copies,
+    nearby: np.ndarray,
     product: bool,
     tolerance: Tolerance,
     left: int,
@@ -164,15 +167,20 @@ def _keypoints_in_tile(
     bounds: np.ndarray,
     present: np.ndarray,
 ) -> tuple[int, int]:
-    """Count the keypoints that matter in a tile, by an upper bound on each one's field there.
+    """Count the `nearby` keypoints that matter in a tile, by an upper bound on each one's field there.
 
     Those to look up at every pixel are listed in row 0 of `present`, those to sum at the nodes in row 1.
     """
     centre_x, centre_y, margin = left + (TILE - 1) / 2, top + (TILE - 1) / 2, (TILE - 1) / np.sqrt(2)
     frames, ceiling = copies.frames, green.ceiling
     largest = second = 0.0
-    for i in range(len(frames)):
+    in_reach = 0
+    for i in nearby:
         dx, dy = centre_x - frames[i, 0], frames[i, 1] - centre_y
+        if dx * dx + dy * dy > (tolerance.reach + margin) ** 2:
+            continue
+        present[0, in_reach] = i
+        in_reach += 1
         ahead, aside = dx * frames[i, 2] + dy * frames[i, 3], abs(dy * frames[i, 2] - dx * frames[i, 3])
         distance = max(np.sqrt(dx * dx + dy * dy), margin)
         # Swing towards the keypoint's heading by the angle that the tile spans, and step in by its radius.
@@ -188,7 +196,7 @@ def _keypoints_in_tile(
         bounds[i] = bound
         largest, second = max(largest, bound), max(second, min(largest, bound))
     count = far = 0
-    for i in range(len(frames)):
+    for i in present[0, :in_reach]:
         if product:
             bounds[i] *= second if bounds[i] == largest else largest
         if bounds[i] > tolerance.left_out:
