@@ -18,7 +18,7 @@ from scf_editor.pixels import display_rgb
 
 CURVE_SUFFIXES = (".json", ".svg", ".png")
 MAX_CURVES = 20_000
-_HOLE_COLOUR = (44, 44, 52)  # opaque, so that what was masked is not passed on
+_HOLE_COLOUR = (88, 88, 98)  # opaque, so that what was masked is not passed on
 
 
 class _CurveRecord(TypedRecord):

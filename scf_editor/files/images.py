@@ -24,7 +24,7 @@ class _Format(NamedTuple):
 
 _JPEG = _Format("JPEG", ("uint8",), False, {"compression": "jpeg:96", "jpeg:subsampling": "4:4:4"})
 _TIFF = _Format(
-    "TIFF", ("uint8", "uint16", "float16", "float32", "float64"), True, {"compression": "zip:3", "tiff:half": 1}
+    "TIFF", ("uint8", "uint16", "float16", "float32", "float64"), True, {"compression": "lzw", "tiff:half": 1}
 )
 _HEIC = _Format("HEIC", ("uint8", "uint16"), True, {}, grey=False)
 _FORMATS = {
@@ -33,7 +33,7 @@ _FORMATS = {
     ".jpeg": _JPEG,
     ".tif": _TIFF,
     ".tiff": _TIFF,
-    ".webp": _Format("WebP", ("uint8",), True, {"compression": "lossless:70"}, grey=False),
+    ".webp": _Format("WebP", ("uint8",), True, {"compression": "lossless:25", "webp:method": 0}, grey=False),
     ".bmp": _Format("BMP", ("uint8",), False, {}, grey=False),
     ".exr": _Format("OpenEXR", ("float16", "float32"), True, {"compression": "zip"}),
     **dict.fromkeys(HEIC_SUFFIXES, _HEIC),
