@@ -9,6 +9,7 @@ from scf_editor.pixels import display_rgb
 
 Window = tuple[slice, slice]
 
+BLOCK = 64
 _SUBPIXEL_BITS = 4
 _GRABCUT_SIDE = 320
 
@@ -33,6 +34,29 @@ def window_of(mask: np.ndarray, margin: float = 0) -> Window:
     if not width:
         return np.s_[0:0, 0:0]
     return window_round(np.array([(left, top), (left + width - 1, top + height - 1)]), margin, mask.shape)
+
+
+def window_spanning(a: Window, b: Window) -> Window:
+    rows, columns = (slice(min(p.start, q.start), max(p.stop, q.stop)) for p, q in zip(a, b, strict=True))
+    return rows, columns
+
+
+def changed_windows(before: np.ndarray, after: np.ndarray) -> list[Window]:
+    """Windows on the grid of `BLOCK` pixels that take in every difference between two arrays, with a margin.
+
+    They may overlap.
+    """
+    if before is after:
+        return []
+    height, width = before.shape[:2]
+    starts = np.arange(0, width, BLOCK) * (before[0, :1].nbytes)
+    blocks = np.zeros((-(-height // BLOCK), len(starts)), np.uint8)
+    for row, top in enumerate(range(0, height, BLOCK)):
+        # As bytes, so that NaN equals itself.
+        a, b = (np.ascontiguousarray(x[top : top + BLOCK]).view(np.uint8) for x in (before, after))
+        blocks[row] = np.logical_or.reduceat((a != b).any(axis=0).ravel(), starts)
+    boxes = cv2.connectedComponentsWithStats(cv2.dilate(blocks, np.ones((3, 3), np.uint8)))[2][1:, :4] * BLOCK
+    return [np.s_[y : min(y + h, height), x : min(x + w, width)] for x, y, w, h in boxes.tolist()]
 
 
 def stroke(start: np.ndarray, end: np.ndarray, size: float, shape: tuple[int, ...]) -> Stamp:
@@ -66,7 +90,7 @@ def object_in_box(image: np.ndarray, a: np.ndarray, b: np.ndarray) -> Stamp:
     """The object inside a rough box, by GrabCut, with a margin that takes in its soft edge."""
     window = window_round(np.array([a, b]), 0.3 * np.abs(b - a).max() + 4, image.shape)
     box = polygon(box_corners(a, b) - (window[1].start, window[0].start), image[window].shape)
-    inside = np.zeros(image[window].shape[:2], np.uint8)
+    inside: np.ndarray = np.zeros(image[window].shape[:2], np.uint8)
     inside[box.window] = box.pixels
     if not inside.size:
         return Stamp(window, inside.view(bool))

@@ -1,0 +1,79 @@
+"""The photo, its fills and its masks, as the canvas draws them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QObject, QRectF, Signal
+from PySide6.QtGui import QColor, QPainter
+
+from scf_editor.document import MaskName
+from scf_editor.gui.filling import Filling
+from scf_editor.gui.jobs import Job, Lane
+from scf_editor.gui.pyramids import Pyramid, as_qimage, retouches
+from scf_editor.gui.session import Session
+from scf_editor.gui.viewport import Viewport
+
+
+class Backdrop(QObject):
+    """The original is converted once. Fills are drawn over it in pieces, so that it is always there to compare."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session, filling: Filling, viewport: Viewport, lane: Lane) -> None:
+        super().__init__(session)
+        self._session, self._filling, self._viewport, self._lane = session, filling, viewport, lane
+        self._original: Pyramid | None = None
+        self._applied: Sequence[Pyramid] = ()
+        self._image = session.document.image
+        self._last_fill: tuple[np.ndarray, Sequence[Pyramid]] | None = None
+        session.changed.connect(self._follow)
+        filling.changed.connect(self._note_fill)
+
+    @property
+    def retouched(self) -> bool:
+        return bool(self._applied or self._filling.proposal)
+
+    def reset(self, image: np.ndarray, original: Pyramid, applied: Sequence[Pyramid]) -> None:
+        self._lane.clear()
+        self._image, self._original, self._applied, self._last_fill = image, original, applied, None
+
+    def draw_original(self, painter: QPainter, area: QRectF) -> None:
+        if self._original:
+            self._original.draw(painter, self._viewport, area)
+
+    def draw_fills(self, painter: QPainter, area: QRectF) -> None:
+        for piece in self._filling.proposal.retouches if self._filling.proposal else self._applied:
+            piece.draw(painter, self._viewport, area)
+
+    def draw_mask(self, painter: QPainter, area: QRectF, name: MaskName, colour: QColor) -> None:
+        viewport, coverage = self._viewport, self._session.coverage[name]
+        levels = [self._session.document.masks[name], *coverage.levels]
+        # A cell is at least a screen pixel, so that none is skipped.
+        halvings = int(np.clip(np.ceil(-np.log2(viewport.magnification) - 1e-6), 0, len(levels) - 1))
+        cell, sides = 2**halvings, zip(viewport.visible(area), coverage.extent(viewport.shape), strict=True)
+        rows, columns = (slice(max(a.start, b.start) // cell, -(-min(a.stop, b.stop) // cell)) for a, b in sides)
+        if (part := levels[halvings][rows, columns]).size:
+            blend = [round(value * colour.alphaF()) for value in (colour.red(), colour.green(), colour.blue(), 255)]
+            tint = part * np.uint32(QColor(*blend).rgba())
+            target = viewport.rectangle(columns.start * cell, rows.start * cell, part.shape[1] * cell, len(part) * cell)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+            painter.drawImage(target, as_qimage(tint))
+
+    def _note_fill(self) -> None:
+        if proposal := self._filling.proposal:
+            self._last_fill = proposal.image, proposal.retouches
+        self.changed.emit()
+
+    def _follow(self) -> None:
+        original, image = self._session.document.original, self._session.document.image
+        if image is not self._image:
+            self._image = image
+            self._lane.clear()
+            if self._last_fill and self._last_fill[0] is image:
+                self._show(self._last_fill[1])
+            else:
+                self._lane.submit(Job("", lambda progress: retouches(original, image, progress), self._show))
+
+    def _show(self, applied: Sequence[Pyramid]) -> None:
+        self._applied = applied
+        self.changed.emit()

@@ -1,0 +1,58 @@
+"""Asking the user for a file or a decision."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+Kinds = dict[str, Sequence[str]]
+"""The kinds of file on offer, each with its suffixes."""
+
+_Button = QMessageBox.StandardButton
+
+
+def ask_to_open(parent: QWidget, title: str, folder: Path, kinds: Kinds) -> Path | None:
+    dialog = QFileDialog(parent, title, str(folder), ";;".join([*_filters(kinds), "All files (*)"]))
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return chosen
+
+
+def ask_to_save(parent: QWidget, title: str, suggestion: Path, kinds: Kinds) -> tuple[Path, str] | None:
+    """The file and its kind. The dialog adds a missing suffix itself, so that it asks before replacing that file."""
+    filters = dict(zip(_filters(kinds), kinds, strict=True))
+    dialog = QFileDialog(parent, title, str(suggestion.parent), ";;".join(filters))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectNameFilter(next(name for name, kind in filters.items() if suggestion.suffix in kinds[kind]))
+    dialog.setDefaultSuffix(suggestion.suffix)
+    dialog.selectFile(suggestion.name)
+    dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(kinds[filters[name]][0]))
+    chosen = (Path(dialog.selectedFiles()[0]), filters[dialog.selectedNameFilter()]) if dialog.exec() else None
+    dialog.deleteLater()
+    return chosen
+
+
+def ask_about_unsaved(parent: QWidget, name: str) -> Literal["save", "discard", "cancel"]:
+    box = _question(parent, f"Save your work on “{name}” as a project?", _Button.Save | _Button.Discard)
+    box.setInformativeText("Otherwise the changes that are in no saved project or image will be lost.")
+    box.setDefaultButton(_Button.Save)
+    answer = box.exec()
+    return "save" if answer == _Button.Save else "discard" if answer == _Button.Discard else "cancel"
+
+
+def confirm_discard(parent: QWidget, question: str) -> bool:
+    return _question(parent, question, _Button.Discard).exec() == _Button.Discard
+
+
+def _question(parent: QWidget, text: str, buttons: QMessageBox.StandardButton) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.Question, "SCF Editor", text, buttons | _Button.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box
+
+
+def _filters(kinds: Kinds) -> list[str]:
+    return [f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})" for kind, suffixes in kinds.items()]

@@ -1,0 +1,91 @@
+"""Everything behind the widgets, put together."""
+
+from PySide6.QtCore import QObject, Signal
+
+from scf_editor.document import MaskName
+from scf_editor.gui.backdrop import Backdrop
+from scf_editor.gui.filling import Filling
+from scf_editor.gui.jobs import Lane
+from scf_editor.gui.live import Live
+from scf_editor.gui.session import Session
+from scf_editor.gui.viewport import Viewport
+
+LARGEST_BRUSH = 2000
+
+
+class Lanes:
+    """One for each kind of work, so that none waits for another."""
+
+    def __init__(self, parent: QObject) -> None:
+        self.live, self.fill, self.study, self.probe, self.display, self.autosave = (Lane(parent) for _ in range(6))
+        self.files, self.masks, self.loading = (Lane(parent, keeps_all=True) for _ in range(3))
+        self.all: list[Lane] = list(vars(self).values())
+        self.cancellable = [self.files, self.masks, self.study, self.fill]
+
+
+class Editor(QObject):
+    """
+    Attributes
+    ----------
+    brush_size : its diameter in image pixels.
+    target : the mask that the mask tools paint.
+    split : where the before/after divider stands, as a share of the canvas's width; None for no divider.
+    peeking : whether the original is on show instead of the work.
+    """
+
+    options_changed = Signal()
+    told = Signal(str)
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.lanes = lanes = Lanes(self)
+        self.session, self.viewport = Session(self), Viewport(self)
+        self.session.opened.connect(self._opened)
+        self.live = Live(self.session, self.viewport, lanes.live)
+        self.filling = Filling(self.session, self.live, lanes.fill)
+        self.backdrop = Backdrop(self.session, self.filling, self.viewport, lanes.display)
+        self.brush_size, self.peeking = 24, False
+        self.target: MaskName = "hole"
+        self.split: float | None = None
+        for lane in lanes.all:
+            lane.failed.connect(self.failed)
+        self.live.solved.connect(self._explain_untraced)
+
+    @property
+    def idle(self) -> bool:
+        return all(lane.idle for lane in self.lanes.all) and self.live.finished
+
+    def set_options(self, **options: object) -> None:
+        for name, value in options.items():
+            setattr(self, name, value)
+        self.options_changed.emit()
+
+    def resize_brush(self, larger: bool) -> None:
+        size = self.brush_size + (1 if larger else -1) * max(round(self.brush_size / (5 if larger else 6)), 1)
+        self.set_options(brush_size=min(max(size, 1), LARGEST_BRUSH))
+
+    def cancel_work(self) -> bool:
+        """Stop the job that the status bar shows. False if there is none."""
+        lane = next((lane for lane in self.lanes.cancellable if lane.current), None)
+        if lane:
+            lane.cancel()
+        return lane is not None
+
+    def close(self) -> None:
+        self.session.history.blockSignals(True)  # it reports its own destruction as a change
+        for lane in self.lanes.all:
+            lane.clear()
+        for lane in self.lanes.all:
+            lane.close()
+
+    def _explain_untraced(self) -> None:
+        for (first, second), reason in self.live.solution.untraced[-1:] if self.live.solution else ():
+            self.told.emit(f"Keypoints {first + 1} and {second + 1} are linked, but have no curve: {reason}")
+
+    def _opened(self) -> None:
+        shape = self.session.document.shape
+        for lane in (self.lanes.masks, self.lanes.study, self.lanes.probe):
+            lane.clear()
+        self.viewport.fit(shape)
+        self.set_options(brush_size=min(max(max(shape) // 25, 4), LARGEST_BRUSH), target="hole", split=None)

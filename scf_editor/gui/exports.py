@@ -1,0 +1,124 @@
+"""Writing the image, a mask, the curves, the fields or the view to a file that the user picks."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QWidget
+
+from scf_editor import pipeline
+from scf_editor.document import Edits, Picture
+from scf_editor.errors import InputError
+from scf_editor.files.access import suffix_of
+from scf_editor.files.curves import write_curves
+from scf_editor.files.fields import write_fields
+from scf_editor.files.images import check_format, write_mask, write_picture
+from scf_editor.gui import dialogs
+from scf_editor.gui.editor import Editor
+from scf_editor.gui.filling import filled_image
+from scf_editor.gui.jobs import Job
+from scf_editor.gui.pyramids import pixels_of
+from scf_editor.gui.solution import Solution
+from scf_editor.gui.storage import Storage
+from scf_editor.progress import Progress
+
+_PNG: dialogs.Kinds = {"PNG": (".png",)}
+_IMAGES: dialogs.Kinds = {
+    **_PNG,
+    "JPEG": (".jpg", ".jpeg"),
+    "TIFF": (".tif", ".tiff"),
+    "WebP": (".webp",),
+    "BMP": (".bmp",),
+    "OpenEXR": (".exr",),
+}
+
+
+class Exports:
+    def __init__(self, window: QWidget, editor: Editor, storage: Storage) -> None:
+        self._window, self._editor, self._storage = window, editor, storage
+
+    def image(self) -> None:
+        """The picture as it is shown: with the fill that waits to be applied, at full resolution."""
+        editor, session, source = self._editor, self._editor.session, self._storage.source
+        document, final, filling = session.snapshot(), editor.filling.final, editor.filling.wanted
+        kinds = {kind: suffixes for kind, suffixes in _IMAGES.items() if _holds(suffixes[0], document.image)}
+        suffixes = [suffix for group in kinds.values() for suffix in group]
+        suffix = source.suffix.lower() if source and source.suffix.lower() in suffixes else suffixes[0]
+        solve, unfilled = self._solver(), session.coverage["hole"].any() and not filling
+        # Then the image is all that there is to keep.
+        complete = not self._storage.project and not unfilled and document.edits == Edits()
+
+        def write(path: Path, _: str, progress: Progress) -> None:
+            check_format(path, document.image)
+            pixels = final.image if final else document.image
+            if filling and not final:
+                pixels = filled_image(document, solve(progress), False, progress)
+            write_picture(path, document.original._replace(pixels=pixels))
+
+        note = " The painted area is not filled in it." if unfilled else ""
+        done = (lambda: session.mark_saved(document)) if complete else (lambda: None)
+        self._export("Save image", f"-filled{suffix}", kinds, write, note, done)
+
+    def mask(self) -> None:
+        target = self._editor.target
+        mask, ending = self._editor.session.snapshot().masks[target], "mask" if target == "hole" else target
+        self._export("Export mask", f".{ending}.png", _PNG, lambda path, *_: write_mask(path, mask))
+
+    def curves(self) -> None:
+        solve = self._solver()
+
+        def write(path: Path, _: str, progress: Progress) -> None:
+            solution = solve(progress)
+            write_curves(path, solution.curves, solution.document.image, solution.document.masks["hole"])
+
+        self._export("Export curves", "-curves.svg", {"SVG": (".svg",), "JSON": (".json",)}, write)
+
+    def fields(self) -> None:
+        solve, schemes = self._solver(), {"Exact scheme": "exact", "Paper’s scheme": "paper"}
+
+        def write(path: Path, kind: str, progress: Progress) -> None:
+            solution = solve(progress)
+            document = replace(solution.document, settings=solution.document.settings.replace(scheme=schemes[kind]))
+            write_fields(path, pipeline.document_fields(document, solution.analysis, progress))
+
+        self._export("Export fields", "-fields.npz", dict.fromkeys(schemes, (".npz",)), write)
+
+    def view(self, image: QImage, ending: str = "view") -> None:
+        def write(path: Path, _: str, progress: Progress) -> None:
+            suffix_of(path, [".png"])
+            write_picture(path, Picture(pixels_of(image)))
+
+        self._export("Export view", f"-{ending}.png", _PNG, write)
+
+    def _solver(self) -> Callable[[Progress], Solution]:
+        document, earlier = self._editor.session.snapshot(), self._editor.live.solution
+        return lambda progress: Solution.of(document, earlier, progress)
+
+    def _export(
+        self,
+        title: str,
+        ending: str,
+        kinds: dialogs.Kinds,
+        write: Callable[[Path, str, Progress], None],
+        note: str = "",
+        then: Callable[[], None] = lambda: None,
+    ) -> None:
+        if not (chosen := dialogs.ask_to_save(self._window, title, self._storage.suggestion(ending), kinds)):
+            return
+
+        def done(_: None) -> None:
+            then()
+            self._editor.told.emit(f"Saved {chosen[0].name}.{note}")
+
+        self._editor.lanes.files.submit(Job("Saving", lambda progress: write(*chosen, progress), done, finishes=True))
+
+
+def _holds(suffix: str, pixels: np.ndarray) -> bool:
+    """Whether a format has the depth for these pixels. Transparency is checked when they are written."""
+    try:
+        check_format(Path(f"image{suffix}"), np.zeros((1, 1), pixels.dtype))
+    except InputError:
+        return False
+    return True

@@ -1,0 +1,120 @@
+"""The fill on show: a preview that follows every edit, then the same at full resolution."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from scf_editor import pipeline
+from scf_editor.document import Document
+from scf_editor.gui.jobs import Job, Lane
+from scf_editor.gui.live import Live
+from scf_editor.gui.pyramids import Pyramid, retouches
+from scf_editor.gui.session import Session
+from scf_editor.gui.solution import Solution
+from scf_editor.inpainting.preview import preview_step
+from scf_editor.masks import Window, changed_windows
+from scf_editor.progress import Progress
+
+
+class Proposal(NamedTuple):
+    """A fill of a snapshot. `filled` is where it changed the image, or None while it is only a preview."""
+
+    document: Document
+    image: np.ndarray
+    retouches: Sequence[Pyramid]
+    filled: list[Window] | None
+
+
+def filled_image(document: Document, solution: Solution, preview: bool, progress: Progress) -> np.ndarray:
+    hole, area = document.masks["hole"], document.sample_area()
+    return pipeline.fill(document.image, hole, solution.curves, document.settings, area, preview, progress)
+
+
+class Filling(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session, live: Live, lane: Lane) -> None:
+        super().__init__(session)
+        self._session, self._live, self._lane = session, live, lane
+        self.proposal: Proposal | None = None
+        self._asked: tuple[Document, bool] | None = None
+        self._to_apply: Document | None = None
+        session.opened.connect(self._drop)
+        for signal in (session.changed, session.settled, live.solved):
+            signal.connect(self._follow)
+
+    @property
+    def wanted(self) -> bool:
+        return self._session.document.settings.filling and self._session.coverage["hole"].any()
+
+    @property
+    def final(self) -> Proposal | None:
+        """The full-resolution fill of the document as it stands."""
+        proposal = self.proposal
+        ready = proposal and proposal.filled is not None and proposal.document.fills_like(self._session.document)
+        return proposal if ready else None
+
+    def start(self) -> None:
+        self._session.adjust("Fill", filling=True)
+        self._session.commit()
+
+    def discard(self) -> None:
+        self._session.commit()
+        self._session.adjust("Discard fill", filling=False)
+        self._session.commit()
+
+    def vary(self) -> None:
+        self._session.adjust("Another variation", seed=(self._session.document.settings.seed + 1) % 2**32)
+        self._session.commit()
+
+    def apply(self) -> None:
+        """Keep the fill, as soon as it is there at full resolution."""
+        if final := self.final:
+            self._session.apply_fill(final.image, final.filled or [])
+        else:
+            self._to_apply = self._session.snapshot()
+
+    def _drop(self) -> None:
+        self._lane.clear()
+        self.proposal, self._asked, self._to_apply = None, None, None
+        self.changed.emit()
+
+    def _follow(self) -> None:
+        session = self._session
+        if not self.wanted:
+            if self._asked or self._to_apply:
+                self._drop()
+            return
+        # In a drag the curves are always a step behind, and a preview of that step is better than none.
+        solution = self._live.solution if session.in_gesture else self._live.current
+        if session.painting or not solution or solution.document.masks["hole"] is not session.document.masks["hole"]:
+            return
+        document = session.snapshot()
+        if not document.traces_like(solution.document):
+            document = solution.document
+        if not self._asked or not self._asked[0].fills_like(document):
+            self._submit(document, solution, preview=True)
+        elif self._asked[1] and self._lane.idle and not session.in_gesture and not self.final:
+            self._submit(document, solution, preview=False)
+
+    def _submit(self, document: Document, solution: Solution, preview: bool) -> None:
+        def work(progress: Progress) -> Proposal:
+            rough = preview and preview_step(document.masks["hole"]) > 1
+            image = filled_image(document, solution, rough, progress)
+            filled = None if rough else changed_windows(document.image, image)
+            return Proposal(document, image, retouches(document.original, image, progress), filled)
+
+        self._asked = document, preview
+        label = "Filling" if preview else "Filling at full resolution"
+        self._lane.submit(Job(label, work, self._show, yields=not preview, stopped=self.discard))
+
+    def _show(self, proposal: Proposal) -> None:
+        self.proposal = proposal
+        self.changed.emit()
+        self._follow()
+        if self._to_apply and self.final:
+            wanted, self._to_apply = self._to_apply, None
+            if wanted.fills_like(proposal.document):
+                self.apply()

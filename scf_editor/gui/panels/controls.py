@@ -1,0 +1,223 @@
+"""The pieces that panels are made of."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QValidator, QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDoubleSpinBox,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSlider,
+    QVBoxLayout,
+    QWidget,
+)
+
+from scf_editor.gui.session import Session
+from scf_editor.settings import DocumentSettings
+
+Made = TypeVar("Made")
+_STOPS = 1000
+
+
+def made(kind: Callable[..., Made], *arguments: Any, **properties: Any) -> Made:
+    """Qt's constructors take inherited properties too, which their type stubs leave out."""
+    return kind(*arguments, **properties)
+
+
+def label(text: str, style: str = "") -> QLabel:
+    """`style` is "heading", "note" or "title". The text is never read as markup."""
+    widget = QLabel(text, wordWrap=style == "note", textFormat=Qt.TextFormat.PlainText)
+    widget.setObjectName(style)
+    return widget
+
+
+def button(action: QAction, primary: bool = False, text: str = "") -> QPushButton:
+    """A button that mirrors an action. A click leaves the focus on the canvas, where Space pans."""
+    widget = made(
+        QPushButton, text or action.text(), checkable=action.isCheckable(), focusPolicy=Qt.FocusPolicy.TabFocus
+    )
+    widget.setObjectName("primary" if primary else "")
+
+    def mirror() -> None:
+        widget.setEnabled(action.isEnabled())
+        widget.setChecked(action.isChecked())
+        widget.setToolTip(action.toolTip())
+
+    action.changed.connect(mirror)
+    widget.clicked.connect(action.trigger)
+    mirror()
+    return widget
+
+
+def row(*parts: QWidget | QLayout | None) -> QHBoxLayout:
+    """None is a gap that stretches."""
+    return _fill(QHBoxLayout(), parts)
+
+
+def column(*parts: QWidget | QLayout | None) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts)
+
+
+def _fill(layout: Any, parts: tuple[QWidget | QLayout | None, ...]) -> Any:
+    for part in parts:
+        if part is None:
+            layout.addStretch()
+        else:
+            layout.addWidget(part) if isinstance(part, QWidget) else layout.addLayout(part)
+    return layout
+
+
+def check_box(model: type[BaseModel], name: str, clicked: Callable[[bool], object]) -> QCheckBox:
+    """For a setting, with the title and the help that it declares."""
+    box = made(QCheckBox, model.model_fields[name].title or name, focusPolicy=Qt.FocusPolicy.TabFocus)
+    box.setToolTip(model.model_fields[name].description or "")
+    box.clicked.connect(clicked)
+    return box
+
+
+class Slider(QSlider):
+    """The wheel scrolls the panel, and never changes a value in passing."""
+
+    def __init__(self, maximum: int) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setRange(0, maximum)
+        self.setSingleStep(max(maximum // 100, 1))
+        self.setPageStep(max(maximum // 10, 1))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class NumberBox(QDoubleSpinBox):
+    """Shows only the digits that a value has. It takes a decimal point or a decimal comma."""
+
+    def __init__(self, low: float, high: float, unit: str = "") -> None:
+        super().__init__(decimals=9, minimum=low, maximum=high, suffix=f" {unit}".rstrip())
+        self.setKeyboardTracking(False)
+        self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+        self.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.clearFocus()  # so that letters are shortcuts again
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value:.10g}"
+
+    def valueFromText(self, text: str) -> float:
+        return typed_number(text.removesuffix(self.suffix()))
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        in_range = self.minimum() <= self.valueFromText(text) <= self.maximum()
+        return QValidator.State.Acceptable if in_range else QValidator.State.Intermediate, text, position
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+def typed_number(text: str) -> float:
+    """NaN if it is none."""
+    try:
+        return float(text.replace(",", ".").replace("−", "-").rstrip("° "))
+    except ValueError:
+        return math.nan
+
+
+class Scale(QWidget):
+    """A slider over a value's usual range, and a box in which any allowed value can be typed."""
+
+    moved = Signal(float)
+    settled = Signal()
+
+    def __init__(self, title: str, box: NumberBox, usual: tuple[float, float], log: bool, digits: int = 3) -> None:
+        super().__init__()
+        self._forward: Callable[[float], float] = math.log if log else float
+        self._back: Callable[[float], float] = math.exp if log else float
+        self._low, self._high = (self._forward(end) for end in usual)
+        self._digits, self.box, self.slider, self.title = digits, box, Slider(_STOPS), label(title)
+        self.slider.setAccessibleName(title)
+        box.setAccessibleName(title)
+        self.slider.valueChanged.connect(self._slid)
+        self.slider.sliderReleased.connect(self.settled)
+        box.valueChanged.connect(self._typed)
+
+    def show_value(self, value: float) -> None:
+        with QSignalBlocker(self.box), QSignalBlocker(self.slider):
+            if value != self.box.value():
+                self.box.setValue(value)
+            if not self.slider.isSliderDown():
+                share = (self._forward(value) - self._low) / (self._high - self._low)
+                self.slider.setValue(round(share * _STOPS))
+
+    def _slid(self, stop: int) -> None:
+        self.moved.emit(float(f"{self._back(self._low + stop / _STOPS * (self._high - self._low)):.{self._digits}g}"))
+        if not self.slider.isSliderDown():
+            self.settled.emit()
+
+    def _typed(self, value: float) -> None:
+        self.moved.emit(value)
+        self.settled.emit()
+
+
+class SettingScale(Scale):
+    """A document's setting, with the title, unit, limits and help that it declares.
+
+    Given `automatic`, the value in use while the setting is left out, it has a box to leave it out.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        name: str,
+        usual: tuple[float, float],
+        automatic: Callable[[], float] | None = None,
+        digits: int = 3,
+    ) -> None:
+        declared = _declared()[name]
+        limits = declared.get("anyOf", [declared])[0]
+        box = NumberBox(limits.get("minimum", 1e-6), limits["maximum"], declared.get("unit", ""))
+        super().__init__(declared["title"], box, usual, log=automatic is not None, digits=digits)
+        self._session, self._name, self._automatic = session, name, automatic
+        self._step = f"Set {declared['title'].lower()}"
+        self.setToolTip(declared["description"])
+        self.auto = made(QCheckBox, "Auto", visible=False, focusPolicy=Qt.FocusPolicy.TabFocus)
+        box.setFixedWidth(120 if automatic else 70)
+        grid = made(QGridLayout, self, verticalSpacing=2)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for place, widget in enumerate((self.title, self.auto, box)):
+            grid.addWidget(widget, 0, place)
+        grid.addWidget(self.slider, 1, 0, 1, 3)
+        grid.setColumnStretch(0, 1)
+        self.auto.setVisible(automatic is not None)
+        self.auto.clicked.connect(self._switch)
+        self.moved.connect(lambda value: session.adjust(self._step, **{name: value}))
+        self.settled.connect(lambda: session.commit(merge=self.slider.hasFocus()))
+        session.changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        value = getattr(self._session.document.settings, self._name)
+        self.auto.setChecked(value is None)
+        self.show_value(float(f"{self._automatic():.4g}") if value is None and self._automatic else value)
+
+    def _switch(self, to_automatic: bool) -> None:
+        self._session.adjust(self._step, **{self._name: None if to_automatic else self.box.value()})
+        self._session.commit()
+
+
+@cache
+def _declared() -> dict[str, Any]:
+    return DocumentSettings.model_json_schema()["properties"]

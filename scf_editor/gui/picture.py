@@ -1,0 +1,136 @@
+"""The order and the look of everything that the canvas shows."""
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from scf_editor.document import MaskName
+from scf_editor.gui import marks
+from scf_editor.gui.editor import Editor
+from scf_editor.gui.legend import draw_legend
+from scf_editor.gui.pyramids import as_qimage
+
+MASK_COLOURS: dict[MaskName, QColor] = {
+    "allow": QColor(40, 200, 90, 90),
+    "avoid": QColor(255, 150, 20, 110),
+    "hole": QColor(190, 70, 255, 135),
+}
+_UNDER_A_FIELD = QColor(22, 22, 34, 225)
+_FORBIDDEN = QColor(255, 90, 90)
+_MOST_NUMBERED = 99
+
+
+def draw_picture(painter: QPainter, area: QRectF, frame: QRectF, editor: Editor, editing_curves: bool) -> None:
+    """Draw an area of the canvas, with captions at the edges of `frame`. A fill is shown bare unless editing curves."""
+    viewport, backdrop = editor.viewport, editor.backdrop
+    height, width = viewport.shape
+    divider = None if editor.split is None else editor.split * viewport.size[0]
+    painter.save()
+    painter.setClipRect(viewport.rectangle(0, 0, width, height).toRect(), Qt.ClipOperation.IntersectClip)
+    backdrop.draw_original(painter, area)
+    if editor.peeking:
+        painter.restore()
+        marks.draw_tag(painter, "Original", frame.left() + 12, frame.top() + 12, Qt.AlignmentFlag.AlignLeft)
+        return
+    painter.save()
+    if divider is not None:
+        painter.setClipRect(QRectF(divider, 0, *viewport.size).toRect(), Qt.ClipOperation.IntersectClip)
+    backdrop.draw_fills(painter, area)
+    painter.restore()
+    proposal = editor.filling.proposal
+    filled = proposal is not None and proposal.document.masks["hole"] is editor.session.document.masks["hole"]
+    _draw_masks(painter, area, editor, filled)
+    if not filled:
+        _draw_rasters(painter, editor)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if not filled:
+        _draw_field_lines(painter, area, editor)
+    painter.restore()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if editing_curves or not filled:
+        _draw_curves(painter, editor)
+        _draw_keypoints(painter, area, editor)
+    painter.setOpacity(1)
+    if not filled:
+        draw_legend(painter, frame, editor.live.overlay, editor.session.document.view)
+    if divider is not None:
+        _draw_divider(painter, divider, frame)
+
+
+def _draw_masks(painter: QPainter, area: QRectF, editor: Editor, filled: bool) -> None:
+    view = editor.session.document.view
+    painter.setOpacity(view.opacity("mask"))
+    for name, colour in MASK_COLOURS.items():
+        if view.opacity("mask") and (not filled or name == editor.target != "hole"):
+            dark = name == "hole" and view.task == "field"
+            editor.backdrop.draw_mask(painter, area, name, _UNDER_A_FIELD if dark else colour)
+
+
+def _draw_rasters(painter: QPainter, editor: Editor) -> None:
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    for layer, (height, width, x, y, step), pixels in editor.live.overlay.rasters:
+        painter.setOpacity(editor.session.document.view.opacity(layer))
+        target = editor.viewport.rectangle(x + (1 - step) / 2, y + (1 - step) / 2, width * step, height * step)
+        painter.drawImage(target, as_qimage(pixels))
+
+
+def _draw_field_lines(painter: QPainter, area: QRectF, editor: Editor) -> None:
+    overlay, view, to_canvas = editor.live.overlay, editor.session.document.view, editor.viewport.to_canvas
+    painter.setOpacity(view.opacity("walks"))
+    marks.draw_hairlines(painter, [to_canvas(walk) for walk in overlay.walks], QColor(190, 255, 210, 150))
+    painter.setOpacity(view.opacity("arrows"))
+    places = to_canvas(overlay.arrows[:, :2])
+    near = _within(places, area, 16)
+    marks.draw_arrows(painter, marks.arrow_segments(places[near], *overlay.arrows[near, 2:].T))
+    painter.setOpacity(view.opacity("fragments"))
+    for number, fragment in enumerate(overlay.fragments):
+        marks.draw_line(painter, to_canvas(fragment), QColor.fromHsv(number * 137 % 360, 190, 255), 2.5)
+
+
+def _draw_curves(painter: QPainter, editor: Editor) -> None:
+    session, solution, to_canvas = editor.session, editor.live.solution, editor.viewport.to_canvas
+    edits, (chosen, guide, control) = session.document.edits, session.selection
+    painter.setOpacity(session.document.view.opacity("curves"))
+    reshaped = {drawn.keypoints for drawn in edits.guides}
+    for curve in solution.completion.curves if solution else ():
+        if solution and (ends := solution.ends(curve)) not in reshaped:
+            picked = ends == guide.keypoints if guide else set(ends) == set(chosen)
+            colour = marks.SELECTED if picked else marks.TRACED
+            marks.draw_line(painter, to_canvas(curve.points), colour, dashed=curve.confidence < 0.5)
+    for drawn in edits.guides:
+        marks.draw_line(painter, to_canvas(drawn.points), marks.DRAWN, 2.6 if drawn == guide else 1.8)
+    if guide:
+        marks.draw_controls(painter, to_canvas(np.array(guide.controls)[:, :2]), guide, control)
+
+
+def _draw_keypoints(painter: QPainter, area: QRectF, editor: Editor) -> None:
+    session, to_canvas = editor.session, editor.viewport.to_canvas
+    if not (opacity := session.document.view.opacity("keypoints")):
+        return
+    painter.setOpacity(opacity)
+    solution = editor.live.solution
+    untraced = [{solution.keypoints[i] for i in row.keypoints} for row in solution.untraced] if solution else []
+    for a, b, joined in session.document.edits.links:
+        if not joined or {a, b} in untraced:
+            marks.draw_line(painter, to_canvas([a[:2], b[:2]]), marks.DRAWN if joined else _FORBIDDEN, 1, dashed=True)
+    keypoints, selected = session.keypoints, set(session.selection.keypoints)
+    places = to_canvas(np.array([keypoint[:2] for keypoint in keypoints]).reshape(-1, 2))
+    for index in np.flatnonzero(_within(places, area, marks.HANDLE_LENGTH + 10)).tolist():
+        is_selected = keypoints[index] in selected
+        # Numbers that ran together would read as one.
+        legible = len(keypoints) <= _MOST_NUMBERED and not (np.hypot(*(places[:index] - places[index]).T) < 14).any()
+        label = str(index + 1) if is_selected or legible else ""
+        marks.draw_keypoint(painter, places[index], keypoints[index], is_selected, label)
+
+
+def _draw_divider(painter: QPainter, x: float, frame: QRectF) -> None:
+    for colour, width in ((marks.SHADOW, 4), (marks.SELECTED, 2)):
+        painter.setPen(marks.pen(colour, width))
+        painter.drawLine(QLineF(x, frame.top(), x, frame.bottom()))
+    marks.draw_tag(painter, "Before", x - 8, frame.top() + 12, Qt.AlignmentFlag.AlignRight)
+    marks.draw_tag(painter, "After", x + 8, frame.top() + 12, Qt.AlignmentFlag.AlignLeft)
+
+
+def _within(places: np.ndarray, area: QRectF, margin: float) -> np.ndarray:
+    low, high = (area.left() - margin, area.top() - margin), (area.right() + margin, area.bottom() + margin)
+    return np.logical_and.reduce((places > low) & (places < high), axis=1)

@@ -1,0 +1,305 @@
+"""The main window: wiring only."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, cast, get_args
+
+from PySide6.QtCore import QMimeData, QPoint, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QImage
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QFrame,
+    QMainWindow,
+    QMenu,
+    QScrollArea,
+    QStackedWidget,
+    QTabWidget,
+    QUndoView,
+    QWidget,
+)
+
+from scf_editor.files.images import IMAGE_SUFFIXES
+from scf_editor.gui import dialogs, mask_operations, theme
+from scf_editor.gui.actions import MENUS, SELECTION_MENU
+from scf_editor.gui.canvas import Canvas
+from scf_editor.gui.commands import Actions
+from scf_editor.gui.editor import Editor
+from scf_editor.gui.exports import Exports
+from scf_editor.gui.jobs import Job
+from scf_editor.gui.panels.controls import column, made
+from scf_editor.gui.panels.field import FieldPanel
+from scf_editor.gui.panels.notices import Banner, StatusBar
+from scf_editor.gui.panels.retouch import RetouchPanel
+from scf_editor.gui.panels.shortcuts import Shortcuts
+from scf_editor.gui.panels.studies import STUDIES
+from scf_editor.gui.panels.tables import Tables
+from scf_editor.gui.panels.toolbars import OptionsBar, ToolStrip
+from scf_editor.gui.panels.welcome import Welcome
+from scf_editor.gui.recovery import Recovery
+from scf_editor.gui.session import Selection, Session
+from scf_editor.gui.storage import Storage
+from scf_editor.gui.tools import TOOLS
+from scf_editor.gui.tools.base import Tool
+from scf_editor.gui.warmup import WarmUp
+from scf_editor.settings import Task
+
+_TASKS: tuple[Task, ...] = get_args(Task)
+_Area = Qt.DockWidgetArea
+
+
+class Window(QMainWindow):
+    """`folder` holds the preferences and the autosaves."""
+
+    editor: Editor
+    session: Session
+    storage: Storage
+    exports: Exports
+    canvas: Canvas
+    docks: dict[str, QDockWidget]
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.preferences = QSettings(str(folder / "preferences.ini"), QSettings.Format.IniFormat, self)
+        self.theme = str(self.preferences.value("theme", "system"))
+        theme.apply_theme(self.theme)
+        self.editor = editor = Editor(self)
+        self.session, lanes = editor.session, editor.lanes
+        waiting = {"curves": [lanes.live, lanes.study, lanes.probe], "fill": [lanes.fill]}
+        self.warm_up = WarmUp(self, self.preferences, waiting, lanes.loading)
+        self.recovery = Recovery(editor, folder / "recovery")
+        self.storage = Storage(self, editor, self.preferences, self.recovery)
+        self.exports = Exports(self, editor, self.storage)
+        self.tools = {kind.title: kind(editor) for kind in TOOLS}
+        self.canvas = Canvas(editor, self.tools["Brush"])
+        self.commands = Actions(self, list(self.tools.values()))
+        self._may_close = False
+        self._build_pages()
+        self._build_menus()
+        self._connect()
+        self.commands.paint_icons()
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 1000)) * 0.95)
+        self.restoreGeometry(cast(bytes, self.preferences.value("geometry", b"")))
+        self.workspace.restoreState(cast(bytes, self.preferences.value("layout", b"")))
+        self.docks["tasks"].show()
+        self._refresh()
+
+    def use(self, tool: Tool) -> None:
+        self.canvas.use(tool)
+        if tool.needs_keypoints:
+            layers = tuple(dict.fromkeys((*self.session.document.view.layers, "keypoints")))
+            self.session.show(task="field", layers=layers)
+        if self.session.selection.guide or not tool.edits_curves:
+            self.session.select(Selection())
+        self.options.show_options_of(tool)
+        self.canvas.setFocus()
+        self._refresh()
+
+    def escape(self) -> None:
+        """Back out of the innermost thing that is going on."""
+        if self.canvas.dragging:
+            self.canvas.cancel_drag()
+        elif self.banner.isVisible():
+            self.banner.hide()
+        elif self.session.selection != Selection():
+            self.session.select(Selection())
+        elif not self.editor.cancel_work() and self.editor.filling.wanted:
+            self.editor.filling.discard()
+
+    def confirm(self) -> None:
+        if self.canvas.dragging:
+            self.canvas.finish_drag()
+        else:
+            self.commands["apply" if self.editor.filling.wanted else "fill"].trigger()
+
+    def paste(self) -> None:
+        if not self._receive(QGuiApplication.clipboard().mimeData()):
+            self.editor.told.emit("The clipboard holds no image.")
+
+    def import_mask(self) -> None:
+        if path := dialogs.ask_to_open(self, "Import mask", self.storage.folder, {"Images": IMAGE_SUFFIXES}):
+            mask_operations.load(self.editor, path)
+
+    def study(self, name: str) -> None:
+        STUDIES[name](self, self.editor, partial(self.exports.view, ending=name)).open()
+
+    def show_shortcuts(self) -> None:
+        Shortcuts(self, self.commands).show()
+
+    def show_welcome(self) -> None:
+        self.welcome.back.setVisible(self.session.is_open)
+        self._pages.setCurrentWidget(self.welcome)
+        self._refresh()
+
+    def offer_recovery(self) -> None:
+        if self.recovery.orphans():
+            self.banner.offer("Work that was never saved can be recovered.", "Show", self.show_welcome)
+
+    @property
+    def working(self) -> bool:
+        return self._pages.currentWidget() is self.workspace
+
+    def toggle_dock(self, name: str) -> None:
+        self.docks[name].setVisible(self.docks[name].isHidden())
+        if name == "tables" and not self.docks[name].isHidden():
+            self.session.show(task="field")
+
+    def set_theme(self, name: str) -> None:
+        self.theme = name
+        self.preferences.setValue("theme", name)
+        theme.apply_theme(name)
+        self.commands.paint_icons()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasImage() or any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._receive(event.mimeData())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close:
+            event.ignore()
+            self.canvas.finish_drag()
+            # Behind any file that is still being written.
+            self.editor.lanes.files.submit(Job("", lambda _: None, lambda _: self.storage.when_safe(self._close_now)))
+            return
+        self.preferences.setValue("geometry", self.saveGeometry())
+        self.preferences.setValue("layout", self.workspace.saveState())
+        self.preferences.sync()
+        self.warm_up.stop()
+        self.editor.close()
+        self.recovery.close()
+
+    def _close_now(self) -> None:
+        self._may_close = True
+        self.close()
+
+    def _receive(self, data: QMimeData | None) -> bool:
+        """Open a dropped or pasted file or image."""
+        if data and (paths := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]):
+            self.storage.open(Path(paths[0]))
+        elif data and data.hasImage():
+            self.storage.paste(QImage(data.imageData()))
+        else:
+            return False
+        return True
+
+    def _build_pages(self) -> None:
+        editor, actions = self.editor, self.commands
+        self.retouch, self.field, self.tables = (
+            RetouchPanel(editor, actions),
+            FieldPanel(editor, actions),
+            Tables(editor),
+        )
+        self.tasks = made(QTabWidget, documentMode=True, focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.tasks.tabBar().setExpanding(True)
+        self.tasks.tabBar().setDrawBase(False)
+        for title, panel in (("Retouch", self.retouch), ("Field", self.field)):
+            scroller = made(QScrollArea, widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+            scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            scroller.setWidget(panel)
+            self.tasks.addTab(scroller, title)
+        self.tasks.setMinimumWidth(self.field.minimumSizeHint().width() + 20)
+
+        self.workspace = QMainWindow()
+        self.workspace.setWindowFlags(Qt.WindowType.Widget)
+        self.workspace.setCentralWidget(self.canvas)
+        self.workspace.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
+        self.options = OptionsBar(editor, actions)
+        self.workspace.addToolBar(self.options)
+        self.workspace.addToolBar(Qt.ToolBarArea.LeftToolBarArea, ToolStrip(editor, actions, list(self.tools.values())))
+        history = QUndoView(self.session.history, emptyLabel="Opened")
+        self.docks = {
+            "tasks": self._dock("Tasks", self.tasks, _Area.RightDockWidgetArea),
+            "tables": self._dock("Keypoints and pairs", self.tables, _Area.BottomDockWidgetArea),
+            "history": self._dock("History", history, _Area.LeftDockWidgetArea),
+        }
+        self.docks["tasks"].setTitleBarWidget(QWidget())
+        self.docks["tasks"].toggleViewAction().setVisible(False)
+
+        self.welcome, self._pages = Welcome(self.storage, self.recovery, actions), QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.workspace)
+        self.banner, self.status, centre = Banner(), StatusBar(editor, self.warm_up), QWidget()
+        centre.setLayout(layout := column(self.banner, self._pages))
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.setStretch(1, 1)
+        self.setCentralWidget(centre)
+        self.setStatusBar(self.status)
+
+    def _dock(self, title: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
+        dock = QDockWidget(title)
+        dock.setObjectName(title)
+        dock.setWidget(content)
+        self.workspace.addDockWidget(area, dock)
+        dock.hide()
+        return dock
+
+    def _build_menus(self) -> None:
+        self._recent, tools = QMenu("Open recent", self), QMenu("Tools", self)
+        self._recent.aboutToShow.connect(self._list_recent)
+        tools.addActions([self.commands[title] for title in self.tools])
+        for title, entries in MENUS.items():
+            self.commands.fill_menu(self.menuBar().addMenu(title), entries, {"recent": self._recent, "tools": tools})
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in self.storage.recent:
+            self._recent.addAction(str(path).replace("&", "&&"), partial(self.storage.open, path))
+
+    def _show_selection_menu(self, position: QPoint) -> None:
+        if self.session.selection != Selection() and not self.canvas.dragging:
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            self.commands.fill_menu(menu, SELECTION_MENU)
+            menu.popup(self.canvas.mapToGlobal(position))
+
+    def _connect(self) -> None:
+        editor, session = self.editor, self.session
+        session.opened.connect(self._opened)
+        session.viewed.connect(self._show_task)
+        self.welcome.left.connect(self._show_workspace)
+        self.tasks.currentChanged.connect(lambda index: session.show(task=_TASKS[index]))
+        self.canvas.hovered.connect(self.field.probe.look_at)
+        self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.canvas.customContextMenuRequested.connect(self._show_selection_menu)
+        editor.failed.connect(self.banner.fail)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        signals = session.settled, session.selected, session.history.indexChanged, session.history.cleanChanged
+        for signal in (*signals, editor.live.solved, editor.backdrop.changed, self.storage.changed):
+            signal.connect(self._refresh)
+        for signal in (editor.options_changed, *(dock.visibilityChanged for dock in self.docks.values())):
+            signal.connect(self._refresh)
+
+    def _follow_system_theme(self) -> None:
+        self.set_theme(self.theme)
+
+    def _opened(self) -> None:
+        if self.banner.property("failure"):
+            self.banner.hide()
+        self._show_workspace()
+        self.use(self.tools["Move keypoints" if self.session.document.view.task == "field" else "Brush"])
+
+    def _show_workspace(self) -> None:
+        self._pages.setCurrentWidget(self.workspace)
+        self.canvas.setFocus()
+        self._refresh()
+
+    def _show_task(self) -> None:
+        task = self.session.document.view.task
+        self.tasks.setCurrentIndex(_TASKS.index(task))
+        if task == "retouch" and self.canvas.tool.needs_keypoints:
+            self.use(self.tools["Brush"])
+        self._refresh()
+
+    def _refresh(self, *_: Any) -> None:
+        if self.session.in_gesture:
+            return
+        self.commands.refresh()
+        self.status.hint.setText(self.canvas.tool.hint if self.working else "")
+        self._recent.setEnabled(bool(self.storage.recent))
+        name = self.storage.source.name if self.storage.source else self.session.document.name
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – SCF Editor" if name else "SCF Editor[*]")
+        self.setWindowModified(not self.session.history.isClean())
