@@ -14,9 +14,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+from report import Row, print_rows
 from scipy.ndimage import gaussian_filter
 
 import scf_editor as scf
@@ -24,16 +24,6 @@ from scf_editor.geometry import angle_of, direction, resample
 
 SHAPE, SIGMA, TAU = (256, 256), 0.158, 70
 PAIR = np.array([(108, 128, 30), (148, 128, 150)], float)
-
-
-class Row(NamedTuple):
-    """A figure and, if it has one, the most that it may be."""
-
-    what: str
-    figure: float
-    limit: float | None = None
-    unit: str = ""
-    note: str = ""
 
 
 def paper_against_reference(shared: Path) -> Iterator[Row]:
@@ -190,14 +180,8 @@ def main() -> int:
         "speed": [memory(), speed(arguments.shared)],
         "accuracy": [paper_against_reference(arguments.shared), rotation(), against_walks(), scale(), closing()],
     }
-    missed = False
-    for row in itertools.chain(*(parts[arguments.only] if arguments.only else itertools.chain(*parts.values()))):
-        met = row.limit is None or row.figure <= row.limit
-        target = "" if row.limit is None else f"{'within' if met else 'MISSES'} {row.limit:.3g}"
-        figure = f"{row.figure:,.0f}" if row.figure >= 100 else f"{row.figure:.3g}"
-        print(f"{row.what:<62} {figure:>8} {row.unit:<2}  {target:<13}  {row.note}".rstrip(), flush=True)
-        missed |= not met
-    return int(missed)
+    chosen = parts[arguments.only] if arguments.only else itertools.chain(*parts.values())
+    return int(not print_rows(itertools.chain(*chosen)))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,13 @@ def levels(values: np.ndarray, top: float, log: bool = True) -> np.ndarray:
     return cv2.convertScaleAbs(np.clip(share, 0, 1), alpha=255)
 
 
+def bright_value(density: np.ndarray) -> float:
+    """The value above which a tenth of the mass lies. The peak is a spike at a keypoint, which would dim the rest."""
+    peak = float(density.max(initial=0))
+    mass = np.cumsum(np.bincount(levels(density, peak).ravel(), density.ravel(), 256))
+    return peak * 10 ** (DECADES * (int(np.searchsorted(mass, 0.9 * mass[-1])) / 255 - 1))
+
+
 @cache
 def heat_ramp() -> np.ndarray:
     """256 x 3, from black through purple and orange to pale yellow."""
@@ -26,7 +33,7 @@ def heat_ramp() -> np.ndarray:
 
 
 def heat_picture(density: np.ndarray, log: bool = True) -> np.ndarray:
-    return heat_ramp()[levels(density, float(density.max(initial=0)), log)]
+    return heat_ramp()[levels(density, bright_value(density), log)]
 
 
 def draw_paths(picture: np.ndarray, paths: list[np.ndarray], width: int = 1) -> None:

@@ -1,6 +1,6 @@
 """The stages that the window, the commands and the functions share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal, cast
 
@@ -111,10 +111,10 @@ def guided_fill(
 ) -> tuple[np.ndarray, list[Curve]]:
     """`inpaint` of checked arrays, and the curves that it followed."""
     hole = grown(hole, settings.grow) if settings.grow else hole
-    if isinstance(guides, str):
-        if guides not in ("auto", "none"):
-            raise InputError(f"guides must be 'auto', None or curves, not {guides!r}")
+    if isinstance(guides, str) and guides in ("auto", "none"):
         curves = _automatic_curves(image, hole, settings, portion(progress, 0, 0.1)) if guides == "auto" else []
+    elif isinstance(guides, str) or not isinstance(guides, Iterable | None):
+        raise InputError(f"guides must be 'auto', None or curves, not {guides!r}")
     else:
         curves = [g if isinstance(g, Curve) else Curve(cast(np.ndarray, g)) for g in (() if guides is None else guides)]
     return fill(image, hole, curves, settings, sample_area, progress=portion(progress, 0.1, 1)), curves

@@ -34,6 +34,7 @@ def describe(error: ValidationError) -> str:
     if fault["type"] == "model_type":
         return f"{place or 'the content'} must be a set of names and values"
     message = fault["msg"].removeprefix("Value error, ")
+    message = message.partition(", unable to parse")[0]
     if not message.startswith("Input should"):
         return f"{place}: {message}" if place else message
     shown = f", not {fault['input']!r:.40}" if isinstance(fault["input"], str | int | float) else ""
@@ -56,7 +57,7 @@ class FieldSettings(WalkSettings):
     scheme: Scheme = "exact"
     """'exact' is the same at every rotation. 'paper' is the paper's Algorithm 1."""
 
-    bins: Annotated[int, Field(ge=1, le=360)] = 36
+    bins: Annotated[int, Field(ge=1, le=360, title="Orientations")] = 36
     """The number of orientations."""
 
 
@@ -108,10 +109,10 @@ class ViewSettings(Record):
     opacities: dict[LayerName, Annotated[float, Field(ge=0, le=1)]] = {}
 
     log: Annotated[bool, Field(title="Log colours")] = True
-    """Show three factors of ten below the peak, so that weak completions are seen too."""
+    """Show three factors of ten below the top, so that weak completions are seen too."""
 
     tops: Annotated[dict[LayerName, Annotated[float, Field(gt=0)]] | None, Field(title="Lock range")] = None
-    """Hold the value at the top of each colour bar, so that fields can be compared. Else it follows each peak."""
+    """Hold the value at the top of each colour bar, so that fields can be compared. Else it follows the field."""
 
     orientation: Annotated[float | None, Field(ge=0, le=360, title="One orientation")] = None
     """Show only the walks that head this way, in degrees."""

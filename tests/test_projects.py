@@ -66,7 +66,8 @@ def test_a_project_reopens_identically(tmp_path, compress):
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32])
 def test_every_depth_reopens_identically(tmp_path, dtype):
     document = Document.new("a", Picture(np.arange(35).reshape(5, 7).astype(dtype)))
-    for document.image in (document.image, document.image[::-1] + 1):
+    original = document.image
+    for document.image in (original, original[::-1] + 1):
         write_project(tmp_path / "a.scf", document)
         assert_same(read_project(tmp_path / "a.scf"), document)
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QSpinBox
 from scenes import horizon, scene, two_pairs
 from user import ALT, CONTROL, LEFT, SHIFT
 
@@ -165,9 +165,27 @@ def test_the_pair_table_gives_reasons_and_selects_on_the_canvas(user):
     table = user.window.tables.pair_table
     rows = {table.model().index(r, 0).data(): r for r in range(table.model().rowCount())}
     cell = table.model().index
-    assert cell(rows["1 – 2"], 2).data().startswith("Joined") and float(cell(rows["1 – 2"], 1).data()) == 1
-    assert cell(rows["1 – 4"], 2).data() == "Outranked: 1 is joined to 2 and 4 is joined to 3"
-    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(cell(rows["1 – 4"], 0)).center())
+    assert cell(rows["1 and 2"], 2).data().startswith("Joined") and float(cell(rows["1 and 2"], 1).data()) == 1
+    assert cell(rows["1 and 4"], 2).data() == "Outranked: 1 is joined to 2 and 4 is joined to 3"
+    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(cell(rows["1 and 4"], 0)).center())
     assert [k[:2] for k in user.session.selection.keypoints] == [(40, 45), (120, 70)]
     user.drag((20, 60), (140, 80))
-    user.until(lambda: [index.row() for index in table.selectionModel().selectedRows()] == [rows["3 – 4"]], 5)
+    user.until(lambda: [index.row() for index in table.selectionModel().selectedRows()] == [rows["3 and 4"]], 5)
+    table.setFocus()
+    user.keys("Ctrl+C")
+    assert QApplication.clipboard().text().startswith("Pair\tAffinity\tOutcome\n1 and 2\t1\tJoined")
+    QApplication.clipboard().clear()
+
+
+def test_a_blank_scene_takes_keypoints_at_once(user):
+    def type_size():
+        dialog = QApplication.activeModalWidget()
+        dialog.findChildren(QSpinBox)[0].setValue(300)
+        QTest.keyClick(dialog, Qt.Key.Key_Return)
+
+    QTimer.singleShot(50, type_size)
+    user.keys("Ctrl+N")
+    user.wait()
+    user.click((100, 100))
+    user.click((200, 100))
+    assert user.document.shape == (512, 300) and [k.angle for k in user.document.keypoints] == [0, 180]

@@ -6,6 +6,7 @@ from scenes import horizon, scene, two_pairs
 from user import SHIFT
 
 import scf_editor as scf
+from scf_editor.colours import bright_value
 from scf_editor.files.images import read_picture
 from scf_editor.geometry import Grid, Role
 from scf_editor.gui.panels.layers import LAYERS
@@ -59,11 +60,13 @@ def test_the_probe_reads_the_values_of_the_function(user):
         assert values == pytest.approx(expected, abs=0.01 * float(expected.max())) and expected.max() > 0
 
 
-def test_a_coarse_grid_gives_values_per_pixel(user):
+def test_a_draft_gives_values_per_pixel(user):
     user.load(scene((10, 60, 0, Role.SOURCE), (150, 60, 180, Role.SINK)))
     (shown,) = scenes(user.editor.live.solution)
     for layer in ("source", "completion"):
-        fine, coarse = (shown.summary(layer, Grid(1, 1, 80, 60, step), None, lambda _: None) for step in (1, 2))
+        fine, coarse = (
+            shown.summary(layer, Grid(1, 1, 80, 60, step), None, step > 1, lambda _: None) for step in (1, 2)
+        )
         assert coarse.density == pytest.approx(fine.density, rel=0.1)
 
 
@@ -94,7 +97,7 @@ def test_a_locked_range_lets_a_weaker_field_look_weaker(user):
     user.session.show(layers=("completion",), log=False)
     user.wait()
     user.push("Lock range")
-    assert user.document.view.tops["completion"] == pytest.approx(reference().density.max(), rel=0.01)
+    assert user.document.view.tops["completion"] == pytest.approx(bright_value(reference().density), rel=0.05)
     assert colour_at(user, (80, 59)).sum() > 20
     user.session.adjust("Set tau", tau=8)
     user.session.commit()

@@ -95,9 +95,9 @@ def test_work_is_recovered_after_a_kill(launch, tmp_path):
     killed = subprocess.run([sys.executable, "-c", KILLED, tmp_path / "data"], cwd=Path(__file__).parent)
     assert killed.returncode == 9
     user = launch()
-    user.window.recovery.timer.setInterval(10)
     user.push("Recover")
     user.wait()
+    user.window.recovery.timer.start(10)
     assert user.document.masks["hole"][30, 30] and user.window.isWindowModified()
     user.until(lambda: not user.window.recovery.timer.isActive() and user.editor.idle)
     assert len(list(tmp_path.glob("data/recovery/*/work.scf"))) == 1

@@ -30,7 +30,7 @@ def write_fields(path: Path, fields: Sequence[CompletionField]) -> None:
 
     if suffix_of(path, FIELD_SUFFIXES) == ".png":
         density = reduce(operator.add, (field.density for field in fields))
-        return write_picture(path, Picture(heat_picture(_without_spikes(density))))
+        return write_picture(path, Picture(heat_picture(density)))
     with writing(path) as temporary:
         np.savez(
             temporary,
@@ -44,11 +44,3 @@ def write_fields(path: Path, fields: Sequence[CompletionField]) -> None:
             scheme=fields[0].scheme,
             bins=fields[0].bins,
         )
-
-
-def _without_spikes(density: np.ndarray) -> np.ndarray:
-    """With the highest tenth of the mass capped. Spikes at keypoints grow with the scene, and would dim the rest."""
-    values = density[density > 1e-4 * density.max()].astype(float)
-    if not len(values):
-        return density
-    return np.minimum(density, np.float32(np.quantile(values, 0.9, weights=values, method="inverted_cdf")))

@@ -77,6 +77,7 @@ def _view(text: str, run: Callable[["Window"], object], keys: str, icon: str = "
 # fmt: off
 COMMANDS = {
     "open": Command("Open…", lambda w: w.storage.choose_and_open(), "Ctrl+O", "mdi6.folder-open-outline", _always),
+    "new": Command("New blank scene…", lambda w: w.storage.new_scene(), "Ctrl+N", enabled=_always),
     "welcome": Command("Examples and recovery…", lambda w: w.show_welcome(), enabled=_always),
     "save": Command("Save project", lambda w: w.storage.save(), "Ctrl+S", "mdi6.content-save-outline"),
     "save_as": Command("Save project as…", lambda w: w.storage.save(ask=True), "Ctrl+Shift+S"),
@@ -114,8 +115,8 @@ COMMANDS = {
     "vary": Command("Another variation", lambda w: w.editor.filling.vary(), "Shift+F", "mdi6.dice-5-outline", _filling),
     "apply": Command("Apply", lambda w: w.editor.filling.apply(), "Ctrl+Return", enabled=_filling),
     "discard": Command("Discard fill", lambda w: w.editor.filling.discard(), enabled=_filling),
-    "split": Command("Before / after", lambda w: w.editor.set_options(split=None if w.editor.split else 0.5), "Y",
-                     "mdi6.compare", lambda w: w.editor.split or w.editor.backdrop.retouched, lambda w: w.editor.split),
+    "split": Command("Before / after", lambda w: w.editor.toggle_split(), "Y", "mdi6.compare",
+                     lambda w: w.editor.split or w.editor.backdrop.retouched, lambda w: w.editor.split),
 
     "source": _role(Role.SOURCE, "Source", "1"),
     "sink": _role(Role.SINK, "Sink", "2"),
@@ -156,7 +157,7 @@ COMMANDS = {
 
 # "|" is a separator, and "recent" and "tools" are filled in by the window.
 MENUS = {
-    "&File": "open recent welcome | save save_as | save_image export_view export_curves export_fields | quit",
+    "&File": "new open recent welcome | save save_as | save_image export_view export_curves export_fields | quit",
     "&Edit": "undo redo | paste | select_all delete | tools",
     "&Mask": "grow shrink invert clear | smaller larger | import_mask export_mask",
     "F&ill": "fill vary apply discard | split",

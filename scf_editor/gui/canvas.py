@@ -27,7 +27,7 @@ from scf_editor.masks import Window
 
 PAN_KEY, PEEK_KEY = Qt.Key.Key_Space, Qt.Key.Key_Backslash
 _ZOOM_PER_NOTCH = 1.2
-_PATIENCE_MS = 40
+_PATIENCE_MS = 60
 _Modifier, _Button = Qt.KeyboardModifier, Qt.MouseButton
 
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QMessageBox, QSpinBox, QWidget
 
 Kinds = dict[str, Sequence[str]]
 """The kinds of file on offer, each with its suffixes."""
 
-_Button = QMessageBox.StandardButton
+_Button, _Choice = QMessageBox.StandardButton, QDialogButtonBox.StandardButton
 
 
 def ask_to_open(parent: QWidget, title: str, folder: Path, kinds: Kinds) -> Path | None:
@@ -33,6 +33,22 @@ def ask_to_save(parent: QWidget, title: str, suggestion: Path, kinds: Kinds) -> 
     chosen = (Path(dialog.selectedFiles()[0]), filters[dialog.selectedNameFilter()]) if dialog.exec() else None
     dialog.deleteLater()
     return chosen
+
+
+def ask_for_size(parent: QWidget) -> tuple[int, int] | None:
+    """(height, width)."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("New blank scene")
+    form, buttons = QFormLayout(dialog), QDialogButtonBox(_Choice.Ok | _Choice.Cancel)
+    width, height = (QSpinBox(suffix=" px", minimum=8, maximum=16384, value=512) for _ in range(2))
+    form.addRow("Width", width)
+    form.addRow("Height", height)
+    form.addRow(buttons)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    shape = (height.value(), width.value()) if dialog.exec() else None
+    dialog.deleteLater()
+    return shape
 
 
 def ask_about_unsaved(parent: QWidget, name: str) -> Literal["save", "discard", "cancel"]:

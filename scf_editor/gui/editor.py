@@ -65,6 +65,13 @@ class Editor(QObject):
         size = self.brush_size + (1 if larger else -1) * max(round(self.brush_size / (5 if larger else 6)), 1)
         self.set_options(brush_size=min(max(size, 1), LARGEST_BRUSH))
 
+    def toggle_split(self) -> None:
+        """The divider starts in the middle of the hole."""
+        columns = self.session.coverage["hole"].extent(self.viewport.shape)[1]
+        middle = self.viewport.to_canvas(((columns.start + columns.stop - 1) / 2, 0))[0] / self.viewport.size[0]
+        start = float(middle) if columns.stop and 0.05 < middle < 0.95 else 0.5
+        self.set_options(split=None if self.split else start)
+
     def cancel_work(self) -> bool:
         """Stop the job that the status bar shows. False if there is none."""
         lane = next((lane for lane in self.lanes.cancellable if lane.current), None)

@@ -1,4 +1,4 @@
-"""The documents that the welcome page offers."""
+"""Documents that come from no file: the examples, and a blank scene."""
 
 from collections.abc import Callable
 from importlib.resources import files
@@ -11,6 +11,7 @@ from scf_editor import masks
 from scf_editor.document import Document, Edits, Picture
 from scf_editor.files.images import read_picture
 from scf_editor.geometry import Keypoint, Role, angle_of, direction
+from scf_editor.pixels import as_shape
 from scf_editor.settings import ViewSettings
 
 
@@ -39,7 +40,7 @@ def kanizsa_triangle() -> Document:
     in_disc = radius - np.linalg.norm(points[..., None, :] - corners, axis=3).min(axis=2)
     beyond_triangle = ((points - corners.mean(axis=0)) @ direction([270, 30, 150]).T).max(axis=2) - side / np.sqrt(12)
     ink = np.clip(np.minimum(in_disc, beyond_triangle) + 0.5, 0, 1)
-    aims = [(a, round(float(angle_of(b - a)), 6)) for a in corners for b in corners if (a != b).any()]
+    aims = [(a, round(float(angle_of(b - a)), 6) % 360) for a in corners for b in corners if (a != b).any()]
     tips = [((corner + radius * direction(aim)).round(2).tolist(), aim) for corner, aim in aims]
     keypoints = [Keypoint(x, y, aim) for (x, y), aim in tips]
     return _scene("Kanizsa triangle", np.rint(200 * ink).astype(np.uint8), keypoints)
@@ -48,6 +49,10 @@ def kanizsa_triangle() -> Document:
 def two_keypoints() -> Document:
     keypoints = [Keypoint(53, 145, 35, Role.SOURCE), Keypoint(203, 145, 145, Role.SINK)]
     return _scene("Two keypoints", np.zeros((256, 256), np.uint8), keypoints)
+
+
+def blank_scene(shape: tuple[int, int]) -> Document:
+    return _scene("Scene", np.zeros(as_shape(shape), np.uint8), [])
 
 
 def _scene(name: str, pixels: np.ndarray, keypoints: list[Keypoint]) -> Document:

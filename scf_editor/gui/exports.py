@@ -71,7 +71,8 @@ class Exports:
 
         def write(path: Path, _: str, progress: Progress) -> None:
             solution = solve(progress)
-            write_curves(path, solution.curves, solution.document.image, solution.document.masks["hole"])
+            document = solution.document
+            write_curves(path, solution.curves, document.image, document.masks["hole"], document.original.profile)
 
         self._export("Export curves", "-curves.svg", {"SVG": (".svg",), "JSON": (".json",)}, write)
 

@@ -1,5 +1,6 @@
 """Undo steps. Each keeps only the rectangles that it changed."""
 
+import weakref
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -28,12 +29,13 @@ class MaskFlip(NamedTuple):
 
 @dataclass(frozen=True)
 class Difference:
-    """What separates two documents. Each pair is (before, after)."""
+    """What separates two documents. Each pair is (before, after). `images` saves patching one that still exists."""
 
     edits: tuple[Edits, Edits]
     settings: tuple[DocumentSettings, DocumentSettings]
     flips: list[MaskFlip]
     patches: list[tuple[Window, tuple[np.ndarray, np.ndarray]]]
+    images: tuple[weakref.ref[np.ndarray], weakref.ref[np.ndarray]]
 
     @classmethod
     def between(cls, before: Document, after: Document, touched: dict[MaskName, Window], filled: list[Window]) -> Self:
@@ -45,7 +47,17 @@ class Difference:
             if bits.any():
                 flips.append(MaskFlip(name, window, zlib.compress(bits.tobytes(), 1)))
         patches = [(window, (before.image[window].copy(), after.image[window].copy())) for window in filled]
-        return cls((before.edits, after.edits), (before.settings, after.settings), flips, patches)
+        images = weakref.ref(before.image), weakref.ref(after.image)
+        return cls((before.edits, after.edits), (before.settings, after.settings), flips, patches, images)
+
+    def image(self, present: np.ndarray, forward: bool) -> np.ndarray:
+        """The image on one side of the step, given that on the other."""
+        image = self.images[forward]() if self.patches else present
+        if image is None:
+            image = present.copy()
+            for window, versions in self.patches:
+                image[window] = versions[forward]
+        return image
 
     @property
     def empty(self) -> bool:

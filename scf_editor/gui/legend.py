@@ -14,8 +14,8 @@ _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
 
 def draw_legend(painter: QPainter, frame: QRectF, overlay: Overlay, view: ViewSettings) -> None:
-    fields = [layer for layer, peaks in overlay.peaks.items() if view.opacity(layer) and max(peaks) > 0]
-    rows = len(fields) + bool(view.opacity("hue") and overlay.peaks)
+    fields = [layer for layer, tops in overlay.tops.items() if view.opacity(layer) and max(tops) > 0]
+    rows = len(fields) + bool(view.opacity("hue") and overlay.tops)
     if not rows:
         return
     height = rows * _ROW + _PADDING
@@ -38,10 +38,10 @@ def draw_legend(painter: QPainter, frame: QRectF, overlay: Overlay, view: ViewSe
         return QRectF(box.left(), box.top() + 17, _WIDTH, 10)
 
     for row, layer in enumerate(fields):
-        peaks, locked = overlay.peaks[layer], (view.tops or {}).get(layer)
-        top = locked or (peaks[0] if len(peaks) == 1 else None)
+        tops, locked = overlay.tops[layer], (view.tops or {}).get(layer)
+        top = locked or (tops[0] if len(tops) == 1 else None)
         floor = 10.0**-DECADES if view.log else 0
-        low, high = (f"{top * floor:.2g}", f"{top:.2g}") if top else (f"{floor:.1%}", "each hole’s peak")
+        low, high = (f"{top * floor:.2g}", f"{top:.2g} or more") if top else (f"{floor:.1%}", "100%, for each hole")
         title = layer.capitalize() + ("" if view.orientation is None else f" at {view.orientation:g}°")
         note = ("log" if view.log else "linear") + (", locked" if locked else "")
         colours = np.ascontiguousarray(ramp(layer)[None])

@@ -44,18 +44,14 @@ def draw_hairlines(painter: QPainter, paths: Sequence[np.ndarray], colour: QColo
         painter.drawPolyline(polyline(path))
 
 
-def arrow_segments(places: np.ndarray, angles: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """3N x 2 x 2: each arrow's shaft and barbs."""
+def draw_arrows(painter: QPainter, places: np.ndarray, angles: np.ndarray, strengths: np.ndarray, ink: QColor) -> None:
     lengths = (ARROW_SPACING * (0.35 + 0.5 * strengths))[:, None]
     tips = places + direction(angles) * lengths / 2
-    tails = [tips - direction(angles + turn) * size for turn, size in ((0, lengths), (28, 4), (-28, 4))]
-    return np.stack([np.tile(tips, (3, 1)), np.vstack(tails)], axis=1)
-
-
-def draw_arrows(painter: QPainter, segments: np.ndarray) -> None:
-    # Qt draws hairlines many times faster than lines of any other width.
-    points = [QPointF(x, y) for x, y in segments.reshape(-1, 2).tolist()]
-    for colour, shift in ((SHADOW, 0.8), (QColor(255, 255, 255, 235), -0.8)):
+    tails = [tips - direction(angles + turn) * size for turn, size in ((0, lengths), (28, 4.5), (-28, 4.5))]
+    ends = np.stack([np.tile(tips, (3, 1)), np.vstack(tails)], axis=1).reshape(-1, 2)
+    points = [QPointF(x, y) for x, y in ends.tolist()]
+    # Qt draws lines one pixel wide many times faster than any others, so a bolder one is drawn as two.
+    for colour, shift in ((SHADOW if ink.lightness() > 128 else ink, 0.6), (ink, -0.6)):
         painter.translate(shift, shift)
         painter.setPen(pen(colour, 1))
         painter.drawLines(points)

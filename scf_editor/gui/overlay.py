@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scf_editor.colours import heat_ramp, levels
+from scf_editor.colours import bright_value, heat_ramp, levels
 from scf_editor.contours.edges import edge_map
 from scf_editor.fields.summary import Layer, Summary
 from scf_editor.fields.walks import sample_walks
@@ -50,14 +50,14 @@ class Overlay:
     Attributes
     ----------
     arrows : rows of (x, y, angle, strength from 0 to 1).
-    peaks : each field's largest value in view, for each hole.
+    tops : for each field and each hole in view, the value from which it is at full brightness unless locked.
     """
 
     rasters: list[Raster] = field(default_factory=list)
     arrows: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
     fragments: list[np.ndarray] = field(default_factory=list)
     walks: list[np.ndarray] = field(default_factory=list)
-    peaks: dict[Layer, list[float]] = field(default_factory=dict)
+    tops: dict[Layer, list[float]] = field(default_factory=dict)
 
 
 def render(solution: Solution, request: Request, progress: Progress) -> Overlay:
@@ -82,10 +82,10 @@ def render(solution: Solution, request: Request, progress: Progress) -> Overlay:
     for number, (scene, window) in enumerate(parts):
         grid, report = grid_over(window, step), portion(progress, number / len(parts), (number + 1) / len(parts))
         for layer in layers:
-            summary = scene.summary(layer, grid, view.orientation, report)
-            peak = float(summary.density.max())
-            overlay.peaks.setdefault(layer, []).append(peak)
-            brightness = levels(summary.density, (view.tops or {}).get(layer, peak), view.log)
+            summary = scene.summary(layer, grid, view.orientation, request.draft, report)
+            top = bright_value(summary.density)
+            overlay.tops.setdefault(layer, []).append(top)
+            brightness = levels(summary.density, (view.tops or {}).get(layer, top), view.log)
             if view.opacity(layer):
                 _add(overlay, layer, grid, brightness, ramp(layer)[brightness])
             if layer == steering and view.opacity("hue"):
@@ -169,7 +169,7 @@ def _edges(solution: Solution, request: Request) -> Raster:
     grid = Grid.covering(columns.start, rows.start, columns.stop, rows.stop, cell)
     edges = edge_map(solution.document.image, solution.document.masks["hole"], grid)
     strength = np.sqrt(np.einsum("yxc,yxc->yx", edges.gradients[0], edges.gradients[0])) * edges.visible
-    white = cv2.convertScaleAbs(strength, alpha=24)
+    white = cv2.convertScaleAbs(strength / (strength + 10), alpha=300)
     return Raster("edges", grid, cv2.merge([white, white, white, np.maximum(white, 200)]))
 
 

@@ -18,6 +18,7 @@ MASK_COLOURS: dict[MaskName, QColor] = {
 _UNDER_A_FIELD = QColor(22, 22, 34, 225)
 _FORBIDDEN = QColor(255, 90, 90)
 _MOST_NUMBERED = 99
+_Mode = QPainter.CompositionMode
 
 
 def draw_picture(painter: QPainter, area: QRectF, frame: QRectF, editor: Editor, editing_curves: bool) -> None:
@@ -67,11 +68,15 @@ def _draw_masks(painter: QPainter, area: QRectF, editor: Editor, filled: bool) -
 
 
 def _draw_rasters(painter: QPainter, editor: Editor) -> None:
+    view = editor.session.document.view
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     for layer, (height, width, x, y, step), pixels in editor.live.overlay.rasters:
-        painter.setOpacity(editor.session.document.view.opacity(layer))
+        painter.setOpacity(view.opacity(layer))
+        adds = layer == "sink" and view.opacity("source")  # or it would hide the source field
+        painter.setCompositionMode(_Mode.CompositionMode_Screen if adds else _Mode.CompositionMode_SourceOver)
         target = editor.viewport.rectangle(x + (1 - step) / 2, y + (1 - step) / 2, width * step, height * step)
         painter.drawImage(target, as_qimage(pixels))
+    painter.setCompositionMode(_Mode.CompositionMode_SourceOver)
 
 
 def _draw_field_lines(painter: QPainter, area: QRectF, editor: Editor) -> None:
@@ -80,8 +85,9 @@ def _draw_field_lines(painter: QPainter, area: QRectF, editor: Editor) -> None:
     marks.draw_hairlines(painter, [to_canvas(walk) for walk in overlay.walks], QColor(190, 255, 210, 150))
     painter.setOpacity(view.opacity("arrows"))
     places = to_canvas(overlay.arrows[:, :2])
-    near = _within(places, area, 16)
-    marks.draw_arrows(painter, marks.arrow_segments(places[near], *overlay.arrows[near, 2:].T))
+    near, on_bright = _within(places, area, 16), overlay.arrows[:, 3] * view.opacity("completion") > 0.6
+    for chosen, ink in ((near & on_bright, QColor(40, 0, 50, 200)), (near & ~on_bright, marks.SELECTED)):
+        marks.draw_arrows(painter, places[chosen], overlay.arrows[chosen, 2], overlay.arrows[chosen, 3], ink)
     painter.setOpacity(view.opacity("fragments"))
     for number, fragment in enumerate(overlay.fragments):
         marks.draw_line(painter, to_canvas(fragment), QColor.fromHsv(number * 137 % 360, 190, 255), 2.5)

@@ -11,6 +11,7 @@ from scf_editor.gui.editor import Editor
 from scf_editor.gui.jobs import Job
 
 _AUTOSAVE_MS = 5000
+_BYTES_PER_MS = 2400  # a large photo is saved less often, to spare the disk
 _PROJECT, _LOCK = "work.scf", "lock"
 
 
@@ -25,6 +26,7 @@ class Recovery(QObject):
         self._adopted: Path | None = None
         self.timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MS)
         self.timer.timeout.connect(self._save)
+        editor.session.opened.connect(self._pace)
         editor.session.settled.connect(self._schedule)
         editor.session.history.cleanChanged.connect(self._schedule)
 
@@ -49,6 +51,9 @@ class Recovery(QObject):
         if self._adopted:
             discard(self._adopted)
         self._adopted = None
+
+    def _pace(self) -> None:
+        self.timer.setInterval(max(_AUTOSAVE_MS, self._editor.session.document.image.nbytes // _BYTES_PER_MS))
 
     def _schedule(self) -> None:
         if self._editor.session.history.isClean():

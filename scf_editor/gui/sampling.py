@@ -13,6 +13,7 @@ from scf_editor.masks import Window
 from scf_editor.progress import Progress
 
 FIELDS: tuple[Layer, ...] = ("source", "sink", "completion")
+_DRAFT_BINS = 24
 
 
 class Scene(NamedTuple):
@@ -33,14 +34,15 @@ class Scene(NamedTuple):
     def solver(self, grid: Grid) -> ExactSolver:
         return ExactSolver(self.keypoints, self.roles, grid, self.sigma, self.tau, self.bins)
 
-    def summary(self, layer: Layer, grid: Grid, orientation: float | None, progress: Progress) -> Summary:
-        """Given an orientation, the density is that of its bin alone."""
+    def summary(self, layer: Layer, grid: Grid, orientation: float | None, draft: bool, progress: Progress) -> Summary:
+        """Given an orientation, the density is that of its bin alone. Otherwise a draft makes do with fewer bins."""
+        bins = min(self.bins, _DRAFT_BINS) if draft and orientation is None else self.bins
         if orientation is None:
-            summary = self.solver(grid).summary(layer, progress)
+            summary = self._replace(bins=bins).solver(grid).summary(layer, progress)
         else:
             volume = self.solver(grid).volume(layer, progress)
             summary = Summary.of(volume)._replace(density=volume[..., round(orientation * self.bins / 360) % self.bins])
-        scale = np.float32(grid.step ** (-2 if layer == "completion" else -1))
+        scale = np.float32(bins / self.bins / grid.step**2 if layer == "completion" else 1 / grid.step)
         return Summary(summary.density * scale, summary.theta_star, summary.magnitude * scale)
 
 

@@ -55,7 +55,7 @@ class Session(QObject):
         self.coverage = {name: Coverage(mask) for name, mask in document.masks.items()}
         self._shared = set(MASK_NAMES)
         self._before: Document | None = None
-        self._name = ""
+        self._name, self._previous_image = "", document.image
         self._touched: dict[MaskName, Window] = {}
         self._last_detected = document.detected or ()
 
@@ -151,6 +151,8 @@ class Session(QObject):
 
     def _set(self, **fields: Any) -> None:
         old, self.document = self.document, replace(self.document, **fields)
+        if self.document.image is not old.image:
+            self._previous_image = old.image  # held, so that undoing the last fill copies nothing
         if not self.document.detects_like(old):
             self.document.detected = None
         self.changed.emit()
@@ -173,8 +175,6 @@ class Session(QObject):
     def _go(self, difference: Difference, forward: bool) -> None:
         for flip in difference.flips:
             self._stamp(flip.mask, Stamp(flip.window, flip.pixels()), None)
-        image = self.document.image.copy() if difference.patches else self.document.image
-        for window, versions in difference.patches:
-            image[window] = versions[forward]
+        image = difference.image(self.document.image, forward)
         self._set(image=image, edits=difference.edits[forward], settings=difference.settings[forward])
         self.settled.emit()

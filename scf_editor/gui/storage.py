@@ -16,6 +16,7 @@ from scf_editor.files.images import IMAGE_SUFFIXES
 from scf_editor.files.projects import PROJECT_SUFFIX, read_project, write_project
 from scf_editor.gui import dialogs
 from scf_editor.gui.editor import Editor
+from scf_editor.gui.examples import blank_scene
 from scf_editor.gui.jobs import Job
 from scf_editor.gui.pyramids import Pyramid, pixels_of, retouches
 from scf_editor.gui.recovery import Recovery
@@ -60,6 +61,10 @@ class Storage(QObject):
         kinds: dialogs.Kinds = {"Images, projects and scenes": (*IMAGE_SUFFIXES, *DOCUMENT_SUFFIXES)}
         if path := dialogs.ask_to_open(self._window, "Open", self.folder, kinds):
             self.open(path)
+
+    def new_scene(self) -> None:
+        if shape := dialogs.ask_for_size(self._window):
+            self.load(lambda: blank_scene(shape))
 
     def open(self, path: Path) -> None:
         self.load(lambda: read_document(path), source=path.absolute())

@@ -8,10 +8,8 @@ from PySide6.QtCore import QMimeData, QPoint, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QImage
 from PySide6.QtWidgets import (
     QDockWidget,
-    QFrame,
     QMainWindow,
     QMenu,
-    QScrollArea,
     QStackedWidget,
     QTabWidget,
     QUndoView,
@@ -26,7 +24,7 @@ from scf_editor.gui.commands import Actions
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.exports import Exports
 from scf_editor.gui.jobs import Job
-from scf_editor.gui.panels.controls import column, made
+from scf_editor.gui.panels.controls import column, flush, made
 from scf_editor.gui.panels.field import FieldPanel
 from scf_editor.gui.panels.notices import Banner, StatusBar
 from scf_editor.gui.panels.retouch import RetouchPanel
@@ -195,12 +193,8 @@ class Window(QMainWindow):
         self.tasks = made(QTabWidget, documentMode=True, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.tasks.tabBar().setExpanding(True)
         self.tasks.tabBar().setDrawBase(False)
-        for title, panel in (("Retouch", self.retouch), ("Field", self.field)):
-            scroller = made(QScrollArea, widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-            scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            scroller.setWidget(panel)
-            self.tasks.addTab(scroller, title)
-        self.tasks.setMinimumWidth(self.field.minimumSizeHint().width() + 20)
+        self.tasks.addTab(self.retouch, "Retouch")
+        self.tasks.addTab(self.field, "Field")
 
         self.workspace = QMainWindow()
         self.workspace.setWindowFlags(Qt.WindowType.Widget)
@@ -222,8 +216,7 @@ class Window(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.workspace)
         self.banner, self.status, centre = Banner(), StatusBar(editor, self.warm_up), QWidget()
-        centre.setLayout(layout := column(self.banner, self._pages))
-        layout.setContentsMargins(0, 0, 0, 0)
+        centre.setLayout(layout := flush(column(self.banner, self._pages)))
         layout.setSpacing(0)
         layout.setStretch(1, 1)
         self.setCentralWidget(centre)
@@ -280,7 +273,10 @@ class Window(QMainWindow):
         if self.banner.property("failure"):
             self.banner.hide()
         self._show_workspace()
-        self.use(self.tools["Move keypoints" if self.session.document.view.task == "field" else "Brush"])
+        for_field = (
+            "Move keypoints" if self.session.keypoints or self.session.coverage["hole"].any() else "Add keypoints"
+        )
+        self.use(self.tools[for_field if self.session.document.view.task == "field" else "Brush"])
 
     def _show_workspace(self) -> None:
         self._pages.setCurrentWidget(self.workspace)

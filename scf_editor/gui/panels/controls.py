@@ -11,11 +11,13 @@ from PySide6.QtGui import QAction, QKeyEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QDoubleSpinBox,
+    QFrame,
     QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
     QSlider,
     QVBoxLayout,
     QWidget,
@@ -25,6 +27,7 @@ from scf_editor.gui.session import Session
 from scf_editor.settings import DocumentSettings
 
 Made = TypeVar("Made")
+Layout = TypeVar("Layout", bound=QLayout)
 _STOPS = 1000
 
 
@@ -73,6 +76,23 @@ def _fill(layout: Any, parts: tuple[QWidget | QLayout | None, ...]) -> Any:
             layout.addStretch()
         else:
             layout.addWidget(part) if isinstance(part, QWidget) else layout.addLayout(part)
+    return layout
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """For a panel that may be taller than the screen."""
+    content, area = QWidget(), QScrollArea(widgetResizable=True)
+    content.setLayout(layout)
+    area.setWidget(content)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setMinimumWidth(content.minimumSizeHint().width() + area.verticalScrollBar().sizeHint().width())
+    return area
+
+
+def flush(layout: Layout) -> Layout:
+    """The layout without its margins."""
+    layout.setContentsMargins(0, 0, 0, 0)
     return layout
 
 
@@ -195,15 +215,15 @@ class SettingScale(Scale):
         self.setToolTip(declared["description"])
         self.auto = made(QCheckBox, "Auto", visible=False, focusPolicy=Qt.FocusPolicy.TabFocus)
         box.setFixedWidth(120 if automatic else 70)
-        grid = made(QGridLayout, self, verticalSpacing=2)
-        grid.setContentsMargins(0, 0, 0, 0)
+        grid = flush(made(QGridLayout, self, verticalSpacing=2))
         for place, widget in enumerate((self.title, self.auto, box)):
             grid.addWidget(widget, 0, place)
         grid.addWidget(self.slider, 1, 0, 1, 3)
         grid.setColumnStretch(0, 1)
         self.auto.setVisible(automatic is not None)
         self.auto.clicked.connect(self._switch)
-        self.moved.connect(lambda value: session.adjust(self._step, **{name: value}))
+        kind = round if limits["type"] == "integer" else float
+        self.moved.connect(lambda value: session.adjust(self._step, **{name: kind(value)}))
         self.settled.connect(lambda: session.commit(merge=self.slider.hasFocus()))
         session.changed.connect(self.refresh)
         self.refresh()

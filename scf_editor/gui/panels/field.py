@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from scf_editor.fields.gaps import walk_for
 from scf_editor.gui.editor import Editor
-from scf_editor.gui.panels.controls import SettingScale, button, column, label, row
+from scf_editor.gui.panels.controls import SettingScale, button, column, flush, label, row, scrolling
 from scf_editor.gui.panels.layers import LayersPanel
 from scf_editor.gui.panels.probe import Probe
 from scf_editor.gui.panels.retouch import detection_controls
@@ -29,11 +29,13 @@ class FieldPanel(QWidget):
             button(actions["tables"]),
             label("Layers", "heading"),
             self.layers,
-            self.probe,
+            SettingScale(editor.session, "bins", (8, 72)),
             None,
         )
         layout.setSpacing(5)
-        self.setLayout(layout)
+        reading = row(self.probe)
+        reading.setContentsMargins(10, 0, 10, 0)
+        self.setLayout(flush(column(scrolling(layout), reading)))
         for signal in (editor.live.solved, editor.session.selected):
             signal.connect(self.sigma.refresh)
             signal.connect(self.tau.refresh)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from scf_editor.gui.editor import Editor
-from scf_editor.gui.panels.controls import Slider, check_box, column, made, row
+from scf_editor.gui.panels.controls import Slider, check_box, column, flush, made, row
 from scf_editor.settings import LayerName, ViewSettings
 
 LAYERS: dict[LayerName, tuple[str, str]] = {
@@ -43,10 +43,9 @@ class LayersPanel(QWidget):
         self.only = check_box(ViewSettings, "only_selected", lambda on: session.show(only_selected=on))
         self.slice, self.heading = check_box(ViewSettings, "orientation", self._slice), Slider(1)
         self.heading.valueChanged.connect(lambda: self._slice(True))
-        layout = column(grid, row(self.log, self.lock), self.only, row(self.slice, self.heading))
-        layout.setContentsMargins(0, 0, 0, 0)
-        self.setLayout(layout)
+        self.setLayout(flush(column(grid, row(self.log, self.lock), self.only, row(self.slice, self.heading))))
         session.viewed.connect(self._refresh)
+        session.settled.connect(self._refresh)
 
     def _switch(self, name: LayerName, _checked: bool = False) -> None:
         self._editor.session.show(layers=tuple(name for name, box in self.boxes.items() if box.isChecked()))
@@ -55,8 +54,8 @@ class LayersPanel(QWidget):
         self._editor.session.show(opacities=self._editor.session.document.view.opacities | {name: percent / 100})
 
     def _lock(self, on: bool) -> None:
-        peaks = self._editor.live.overlay.peaks
-        self._editor.session.show(tops={name: max(tops) for name, tops in peaks.items() if max(tops)} if on else None)
+        shown = self._editor.live.overlay.tops
+        self._editor.session.show(tops={name: max(tops) for name, tops in shown.items() if max(tops)} if on else None)
 
     def _slice(self, on: bool) -> None:
         bins = self._editor.session.document.settings.bins

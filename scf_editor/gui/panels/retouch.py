@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from scf_editor.gui.editor import Editor
-from scf_editor.gui.panels.controls import SettingScale, button, check_box, column, label, made, row
+from scf_editor.gui.panels.controls import SettingScale, button, check_box, column, flush, label, made, row, scrolling
 from scf_editor.settings import DocumentSettings
 from scf_editor.wording import counted
 
@@ -55,7 +55,7 @@ class RetouchPanel(QWidget):
             button(actions["Outlines"], text="Draw or bend outlines"),
             None,
         )
-        self.setLayout(layout)
+        self.setLayout(flush(column(scrolling(layout))))
         for signal in (editor.session.settled, editor.live.solved, editor.filling.changed, editor.backdrop.changed):
             signal.connect(self._refresh)
 

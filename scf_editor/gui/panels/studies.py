@@ -109,7 +109,7 @@ class SchemeComparison(Study):
             self.grid.addWidget(QLabel(pixmap=self.pixmap(picture, _SCHEME)), 1, place, Qt.AlignmentFlag.AlignCenter)
         self.grid.setRowStretch(1, 1)
         self.note.setText(
-            f"Completion density on a grid of {result.step:g} px, each over three factors of ten below its own peak. "
+            f"Completion density on a grid of {result.step:g} px, each on its own logarithmic scale. "
             f"They place {result.difference:.0%} of their mass differently."
         )
 

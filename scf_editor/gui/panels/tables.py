@@ -14,8 +14,16 @@ from PySide6.QtCore import (
     Qt,
     QTimer,
 )
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QSplitter, QStyledItemDelegate, QTableView, QWidget
+from PySide6.QtGui import QGuiApplication, QKeySequence, QShowEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QComboBox,
+    QHeaderView,
+    QSplitter,
+    QStyledItemDelegate,
+    QTableView,
+    QWidget,
+)
 
 from scf_editor.errors import InputError
 from scf_editor.geometry import Keypoint, Role, as_keypoints
@@ -53,6 +61,11 @@ class Rows(QAbstractTableModel):
         elif items != self.items:
             self.items = items
             self.dataChanged.emit(self.index(0, 0), self.index(len(items) - 1, len(self._headers) - 1))
+
+    def as_text(self) -> str:
+        """Separated by tabs, as spreadsheets paste it."""
+        lines = [[title for title, _ in self._headers], *map(self._cells, self.items)]
+        return "".join("\t".join(line) + "\n" for line in lines)
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.items)
@@ -102,9 +115,11 @@ class Tables(QSplitter):
         self._pairs = Rows({"Pair": "", "Affinity": affinity, "Outcome": ""}, _pair_cells)
         self.keypoint_table, self.pair_table = (self._table(rows) for rows in (self._keypoints, self._pairs))
         self.keypoint_table.setItemDelegateForColumn(3, _RoleChooser(self))
+        self.keypoint_table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.pair_table.verticalHeader().hide()
         self.pair_table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.setSizes([450, 750])
+        self.setHandleWidth(10)
+        self.setSizes([480, 720])
         self._timer = QTimer(self, singleShot=True, interval=_REFRESH_MS)
         self._timer.timeout.connect(self.refresh)
         for signal in (editor.live.solved, editor.session.selected, editor.session.settled):
@@ -135,6 +150,10 @@ class Tables(QSplitter):
         table.horizontalHeader().setDefaultSectionSize(80)
         table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         table.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 7)
+        copy = table.addAction("Copy table", QKeySequence.StandardKey.Copy)
+        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        copy.triggered.connect(lambda: QGuiApplication.clipboard().setText(rows.as_text()))
+        table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         table.selectionModel().selectionChanged.connect(lambda: self._picked(table, rows))
         return table
 
@@ -190,4 +209,4 @@ def _keypoint_cells(keypoint: Keypoint) -> list[str]:
 def _pair_cells(verdict: Verdict) -> list[str]:
     affinity = "" if verdict.log_affinity is None else f"{math.exp(verdict.log_affinity):.3g}"
     affinity = "< 1e-10" if (verdict.log_affinity or 0) < math.log(1e-10) else affinity
-    return [f"{verdict.first + 1} – {verdict.second + 1}", affinity, verdict.reason]
+    return [f"{verdict.first + 1} and {verdict.second + 1}", affinity, verdict.reason]

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from scf_editor.gui import dialogs
 from scf_editor.gui.examples import EXAMPLES
-from scf_editor.gui.panels.controls import button, column, label, made, row
+from scf_editor.gui.panels.controls import button, column, flush, label, made, row
 from scf_editor.gui.recovery import Recovery, discard
 from scf_editor.gui.storage import Storage
 
@@ -56,8 +56,7 @@ class Welcome(QWidget):
         self._list_files()
 
     def _list_files(self) -> None:
-        layout = column()
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = flush(column())
         if orphans := self._recovery.orphans()[:_MOST_LISTED]:
             layout.addWidget(label("Unsaved work", "heading"))
         for orphan in orphans:

@@ -1,0 +1,60 @@
+"""Retake the screenshots in this folder: `xvfb-run -s "-screen 0 1700x1100x24" python docs/pictures/take.py`."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from scf_editor.gui import examples
+from scf_editor.gui.application import start
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parents[1] / "tests"))
+
+
+def main(data: Path) -> None:
+    from user import User
+
+    _application, window = start([], folder=data)
+    window.set_theme("dark")
+    window.resize(1360, 900)
+    user = User(window)
+    user.focus()
+    user.until(lambda: not window.warm_up.compiling, 600)
+
+    def take(name: str, widget: QWidget = window) -> None:
+        user.wait()
+        widget.grab().save(str(HERE / f"{name}.jpg"), quality=88)
+
+    user.load(examples.taped_photo())
+    take("mask")
+    user.keys("F")
+    user.wait()
+    user.keys("Y")
+    user.editor.set_options(split=float(user.editor.viewport.to_canvas((300, 0))[0]) / user.canvas.width())
+    take("fill")
+
+    user.load(examples.taped_photo())
+    user.keys("V", "F7")
+    user.push("Fragments")
+    user.wheel((520, 215), 7)
+    user.wait()
+    user.move((474, 215))
+    take("field")
+
+    user.load(examples.kanizsa_triangle())
+    user.session.adjust("Set σ and τ", sigma=0.05, tau=140)
+    user.session.commit()
+    user.wait()
+    user.move((210, 306))
+    take("kanizsa")
+    window.study("sheet")
+    take("sheet", user.dialog())
+    user.dialog().reject()
+    user.quit()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))
