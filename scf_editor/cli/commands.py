@@ -32,7 +32,7 @@ def field(source: Path, output: Path, settings: FieldSettings) -> int:
         if suffix in FIELD_SUFFIXES:
             document = pipeline.with_detection(document, analysis)
             fields = pipeline.document_fields(document, analysis, progress)
-            write_fields(target, fields)
+            write_fields(target, fields, progress)
             return f"{counted(len(document.keypoints), 'keypoint')}, {fields[0].scheme} scheme{_walks(fields)}"
         document, completion = pipeline.solve(document, analysis, progress)
         write_curves(target, curves := pipeline.all_curves(document, completion), analysis.image, analysis.mask)

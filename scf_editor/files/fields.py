@@ -4,6 +4,8 @@ import operator
 from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
+from typing import Any, get_args
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 
@@ -14,11 +16,13 @@ from scf_editor.fields.summary import Layer
 from scf_editor.files.access import suffix_of, writing
 from scf_editor.files.images import write_picture
 from scf_editor.geometry import Role
+from scf_editor.progress import Progress, no_progress, portion
 
 FIELD_SUFFIXES = (".npz", ".png")
+_PACKED_FROM = 10**8  # values in a volume
 
 
-def write_fields(path: Path, fields: Sequence[CompletionField]) -> None:
+def write_fields(path: Path, fields: Sequence[CompletionField], progress: Progress = no_progress) -> None:
     """The sum of fields that share a shape, a scheme and a number of bins."""
 
     def total(layer: Layer) -> np.ndarray:
@@ -31,16 +35,26 @@ def write_fields(path: Path, fields: Sequence[CompletionField]) -> None:
     if suffix_of(path, FIELD_SUFFIXES) == ".png":
         density = reduce(operator.add, (field.density for field in fields))
         return write_picture(path, Picture(heat_picture(density)))
+    details: dict[str, Any] = {
+        "keypoints": np.vstack([field.keypoints for field in fields]),
+        "roles": np.array([Role(int(role)).word for field in fields for role in field.roles], str),
+        "sigma": setting("sigma"),
+        "tau": setting("tau"),
+        "scheme": fields[0].scheme,
+        "bins": fields[0].bins,
+    }
+    # Packing is slow, but the fields of a large photo are gigabytes of mostly zeros.
+    large = np.prod(fields[0].shape) * fields[0].bins > _PACKED_FROM
     with writing(path) as temporary:
-        np.savez(
-            temporary,
-            source=total("source"),
-            sink=total("sink"),
-            completion=total("completion"),
-            keypoints=np.vstack([field.keypoints for field in fields]),
-            roles=np.array([Role(int(role)).word for field in fields for role in field.roles], str),
-            sigma=setting("sigma"),
-            tau=setting("tau"),
-            scheme=fields[0].scheme,
-            bins=fields[0].bins,
-        )
+        np.savez(temporary, **details)
+        with ZipFile(temporary, "a", ZIP_DEFLATED if large else ZIP_STORED, compresslevel=1) as archive:
+            for number, layer in enumerate(get_args(Layer)):
+                _add_array(archive, layer, total(layer), portion(progress, number / 3, (number + 1) / 3))
+
+
+def _add_array(archive: ZipFile, name: str, array: np.ndarray, progress: Progress) -> None:
+    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+        np.lib.format.write_array_header_1_0(member, np.lib.format.header_data_from_array_1_0(array))
+        for done, row in enumerate(array):
+            progress(done / len(array))
+            member.write(row.data)

@@ -82,7 +82,7 @@ class Exports:
         def write(path: Path, kind: str, progress: Progress) -> None:
             solution = solve(progress)
             document = replace(solution.document, settings=solution.document.settings.replace(scheme=schemes[kind]))
-            write_fields(path, pipeline.document_fields(document, solution.analysis, progress))
+            write_fields(path, pipeline.document_fields(document, solution.analysis, progress), progress)
 
         self._export("Export fields", "-fields.npz", dict.fromkeys(schemes, (".npz",)), write)
 

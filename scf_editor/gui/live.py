@@ -59,13 +59,18 @@ class Live(QObject):
         session, view = self._session, self._session.document.view
         if session.painting or not session.is_open:
             return
-        document, layered = session.snapshot(), any(map(view.opacity, COMPUTED))
+        # Without what only the canvas cares about, so that an opacity slider computes nothing.
+        view = view.replace(layers=tuple(filter(view.opacity, COMPUTED)), opacities={})
+        document, layered = session.snapshot(), bool(view.layers)
         selected = session.selection.keypoints if view.only_selected or view.opacity("walks") else ()
         request = Request(view, selected, self._viewport.visible(), self._viewport.zoom, draft)
         if self._asked:
             earlier, asked = self._asked
             same_curves = earlier.traces_like(document)
-            same_layers = (earlier.settings, asked[:-1]) == (document.settings, request[:-1]) and draft >= asked.draft
+            same_layers = (earlier.settings.bins, asked[:-1]) == (
+                document.settings.bins,
+                request[:-1],
+            ) and draft >= asked.draft
             if same_curves and (same_layers if layered else asked.view == view):
                 return
             if earlier.masks["hole"] is not document.masks["hole"]:

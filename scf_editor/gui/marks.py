@@ -57,6 +57,11 @@ def draw_arrows(painter: QPainter, places: np.ndarray, angles: np.ndarray, stren
         painter.drawLines(points)
 
 
+def draw_dots(painter: QPainter, places: np.ndarray) -> None:
+    painter.setPen(pen(TRACED, 4))
+    painter.drawPoints([QPointF(x, y) for x, y in places.tolist()])
+
+
 def draw_keypoint(painter: QPainter, place: np.ndarray, keypoint: Keypoint, selected: bool, label: str) -> None:
     """A ring if it was detected, a disc if it was placed, with an arrow to turn it by."""
     colour = SELECTED if selected else ROLE_COLOURS[keypoint.role]

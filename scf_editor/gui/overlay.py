@@ -68,7 +68,7 @@ def render(solution: Solution, request: Request, progress: Progress) -> Overlay:
     if view.opacity("fragments"):
         overlay.fragments = solution.analysis.fragments(solution.keypoints)
     if view.opacity("walks"):
-        overlay.walks = _walks(shown, request, solution.document.settings.seed)
+        overlay.walks = _walks(shown, request)
     layers = [layer for layer in FIELDS if view.opacity(layer)]
     steering = (layers or ["completion"])[-1] if view.opacity("arrows") or view.opacity("hue") else None
     layers = layers or ([steering] if steering else [])
@@ -173,7 +173,7 @@ def _edges(solution: Solution, request: Request) -> Raster:
     return Raster("edges", grid, cv2.merge([white, white, white, np.maximum(white, 200)]))
 
 
-def _walks(shown: list[Scene], request: Request, seed: int) -> list[np.ndarray]:
+def _walks(shown: list[Scene], request: Request) -> list[np.ndarray]:
     """From the selected keypoints, or else from every source."""
     chosen = {keypoint[:3] for keypoint in request.selected}
     starts = [
@@ -187,6 +187,6 @@ def _walks(shown: list[Scene], request: Request, seed: int) -> list[np.ndarray]:
         # The walk is the same at any scale, so long ones are drawn from short ones, enlarged.
         unit, count = max(scene.tau / 30, 1), min(_WALKS // len(starts), 60)
         sigma = min(scene.sigma * np.sqrt(unit), 10)
-        walks = sample_walks((0, 0, angle), sigma=sigma, tau=scene.tau / unit, count=count, seed=seed + number)
+        walks = sample_walks((0, 0, angle), sigma=sigma, tau=scene.tau / unit, count=count, seed=number)
         result += [walk * unit + (x, y) for walk in walks]
     return result

@@ -17,13 +17,13 @@ MASK_COLOURS: dict[MaskName, QColor] = {
 }
 _UNDER_A_FIELD = QColor(22, 22, 34, 225)
 _FORBIDDEN = QColor(255, 90, 90)
-_MOST_NUMBERED = 99
+_MOST_NUMBERED, _MOST_WITH_ARROWS = 99, 250
 _Mode = QPainter.CompositionMode
 
 
 def draw_picture(painter: QPainter, area: QRectF, frame: QRectF, editor: Editor, editing_curves: bool) -> None:
-    """Draw an area of the canvas, with captions at the edges of `frame`. A fill is shown bare unless editing curves."""
-    viewport, backdrop = editor.viewport, editor.backdrop
+    """Draw an area of the canvas, with captions at the edges of `frame`."""
+    viewport, backdrop, view = editor.viewport, editor.backdrop, editor.session.document.view
     height, width = viewport.shape
     divider = None if editor.split is None else editor.split * viewport.size[0]
     painter.save()
@@ -41,19 +41,16 @@ def draw_picture(painter: QPainter, area: QRectF, frame: QRectF, editor: Editor,
     proposal = editor.filling.proposal
     filled = proposal is not None and proposal.document.masks["hole"] is editor.session.document.masks["hole"]
     _draw_masks(painter, area, editor, filled)
-    if not filled:
-        _draw_rasters(painter, editor)
+    _draw_rasters(painter, editor)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    if not filled:
-        _draw_field_lines(painter, area, editor)
+    _draw_field_lines(painter, area, editor)
     painter.restore()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    if editing_curves or not filled:
-        _draw_curves(painter, editor)
+    if editing_curves or not filled or view.task == "field":
+        _draw_curves(painter, area, editor)
         _draw_keypoints(painter, area, editor)
     painter.setOpacity(1)
-    if not filled:
-        draw_legend(painter, frame, editor.live.overlay, editor.session.document.view)
+    draw_legend(painter, frame, editor.live.overlay, view)
     if divider is not None:
         _draw_divider(painter, divider, frame)
 
@@ -93,12 +90,12 @@ def _draw_field_lines(painter: QPainter, area: QRectF, editor: Editor) -> None:
         marks.draw_line(painter, to_canvas(fragment), QColor.fromHsv(number * 137 % 360, 190, 255), 2.5)
 
 
-def _draw_curves(painter: QPainter, editor: Editor) -> None:
+def _draw_curves(painter: QPainter, area: QRectF, editor: Editor) -> None:
     session, solution, to_canvas = editor.session, editor.live.solution, editor.viewport.to_canvas
     edits, (chosen, guide, control) = session.document.edits, session.selection
     painter.setOpacity(session.document.view.opacity("curves"))
     reshaped = {drawn.keypoints for drawn in edits.guides}
-    for curve in solution.completion.curves if solution else ():
+    for curve in solution.curves_in(editor.viewport.visible(area.adjusted(-4, -4, 4, 4))) if solution else ():
         if solution and (ends := solution.ends(curve)) not in reshaped:
             picked = ends == guide.keypoints if guide else set(ends) == set(chosen)
             colour = marks.SELECTED if picked else marks.TRACED
@@ -121,7 +118,11 @@ def _draw_keypoints(painter: QPainter, area: QRectF, editor: Editor) -> None:
             marks.draw_line(painter, to_canvas([a[:2], b[:2]]), marks.DRAWN if joined else _FORBIDDEN, 1, dashed=True)
     keypoints, selected = session.keypoints, set(session.selection.keypoints)
     places = to_canvas(np.array([keypoint[:2] for keypoint in keypoints]).reshape(-1, 2))
-    for index in np.flatnonzero(_within(places, area, marks.HANDLE_LENGTH + 10)).tolist():
+    shown = _within(places, area, marks.HANDLE_LENGTH + 10)
+    if _within(places, QRectF(0, 0, *editor.viewport.size), 0).sum() > _MOST_WITH_ARROWS:
+        marks.draw_dots(painter, places[shown])
+        shown &= [len(selected) <= _MOST_WITH_ARROWS and keypoint in selected for keypoint in keypoints]
+    for index in np.flatnonzero(shown).tolist():
         is_selected = keypoints[index] in selected
         # Numbers that ran together would read as one.
         legible = len(keypoints) <= _MOST_NUMBERED and not (np.hypot(*(places[:index] - places[index]).T) < 14).any()

@@ -4,12 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from scf_editor import pipeline
 from scf_editor.contours.analysis import Analysis, Cluster
 from scf_editor.document import Document
 from scf_editor.fields.pairing import WEAKEST_LINK, Completion, Unjoined
 from scf_editor.geometry import Curve, Keypoint
 from scf_editor.guides import Guide
+from scf_editor.masks import Window
 from scf_editor.progress import Progress
 
 
@@ -61,6 +64,17 @@ class Solution:
         """The pairs that the user linked, but whose field gave no curve."""
         forced = self.document.edits.rules().forced
         return [row for row in self.completion.unjoined if tuple(sorted(row.keypoints)) in forced]
+
+    def curves_in(self, window: Window) -> list[Curve]:
+        """The traced curves whose boxes reach into a window."""
+        (rows, columns), (low, high) = window, self._boxes
+        meets = (high >= (columns.start - 1, rows.start - 1)) & (low <= (columns.stop, rows.stop))
+        return [self.completion.curves[index] for index in np.flatnonzero(meets.all(axis=1))]
+
+    @cached_property
+    def _boxes(self) -> np.ndarray:
+        boxes = [(curve.points.min(axis=0), curve.points.max(axis=0)) for curve in self.completion.curves]
+        return np.array(boxes).reshape(-1, 2, 2).swapaxes(0, 1)
 
     def ends(self, curve: Curve) -> tuple[Keypoint, ...]:
         return tuple(self.keypoints[index] for index in curve.keypoints)

@@ -116,6 +116,7 @@ class Tables(QSplitter):
         self.keypoint_table, self.pair_table = (self._table(rows) for rows in (self._keypoints, self._pairs))
         self.keypoint_table.setItemDelegateForColumn(3, _RoleChooser(self))
         self.keypoint_table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.keypoint_table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pair_table.verticalHeader().hide()
         self.pair_table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setHandleWidth(10)
