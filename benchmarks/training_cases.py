@@ -1,5 +1,6 @@
 """Pictures with holes and known outlines, to fit the curve scorer on: masked photos and generated shapes."""
 
+import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,10 @@ import numpy as np
 
 
 class Case(NamedTuple):
-    """`outline` is 1 on a sure outline, 0.5 on one that only some people drew, and 0 elsewhere."""
+    """`outline` is 1 on a sure outline, 0.5 on one that only some people drew, and 0 elsewhere.
+
+    It is all 0 in a photo that nobody has outlined.
+    """
 
     image: np.ndarray
     mask: np.ndarray
@@ -19,6 +23,14 @@ def read_photo(path: Path) -> Case:
     edges = cv2.imread(str(path.with_suffix(".edges.png")), cv2.IMREAD_GRAYSCALE)
     mask = cv2.imread(str(path.with_suffix(".mask.png")), cv2.IMREAD_GRAYSCALE) > 127
     return Case(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB), mask, np.round(edges / 127.5).astype(np.float32) / 2)
+
+
+def read_plain_photos(archive: Path) -> list[Case]:
+    """The photos in a zip file. They have no outlines, and teach only how visible edges go on."""
+    with zipfile.ZipFile(archive) as files:
+        images = [np.frombuffer(files.read(name), np.uint8) for name in files.namelist() if name.endswith(".jpg")]
+    images = [cv2.imdecode(image, cv2.IMREAD_COLOR_RGB) for image in images]
+    return [Case(image, np.zeros(image.shape[:2], bool), np.zeros(image.shape[:2], np.float32)) for image in images]
 
 
 def with_new_hole(photo: Case, random: np.random.Generator) -> Case:
@@ -36,7 +48,10 @@ def with_new_hole(photo: Case, random: np.random.Generator) -> Case:
     elif random.random() < 0.5:
         image = image[..., random.permutation(3)]
     tones = 255 * random.uniform(0.6, 1.1) * (np.arange(256) / 255) ** np.exp(random.normal(0, 0.2))
-    return Case(cv2.LUT(image, np.clip(tones, 0, 255).astype(np.uint8)), _hole(outline, random), outline)
+    if random.random() < 0.1:  # out of focus
+        image = cv2.GaussianBlur(image, (0, 0), random.uniform(1, 3.5))
+    mask = _hole(outline if outline.any() else cv2.Canny(cv2.blur(image, (5, 5)), 50, 100) / 255, random)
+    return Case(cv2.LUT(image, np.clip(tones, 0, 255).astype(np.uint8)), mask, outline)
 
 
 def shapes(random: np.random.Generator, size: int = 200) -> Case:
@@ -44,7 +59,7 @@ def shapes(random: np.random.Generator, size: int = 200) -> Case:
     fine = 3 * size
     regions = np.zeros((fine, fine), np.uint8)
     for label in range(1, random.integers(2, 6)):
-        centre, kind, angle = random.uniform(0.15, 0.85, 2) * fine, random.integers(5), random.uniform(0, 180)
+        centre, kind, angle = random.uniform(0.15, 0.85, 2) * fine, random.integers(6), random.uniform(0, 180)
         axes = np.exp(random.uniform(-1.7, 0.2, 2)) * fine
         if kind == 0:
             cv2.ellipse(regions, (centre, axes if random.random() < 0.5 else axes[[0, 0]], angle), label, -1)
@@ -52,6 +67,11 @@ def shapes(random: np.random.Generator, size: int = 200) -> Case:
             cv2.fillPoly(regions, [(centre + random.normal(0, fine / 2, (3, 2))).astype(np.int32)], label)
         elif kind == 2:
             cv2.ellipse(regions, (centre, 2 * axes, angle), label, int(random.integers(3, 20)))
+        elif kind == 5:  # slats
+            pitch = random.uniform(15, 70) * np.array([-np.sin(np.radians(angle)), np.cos(np.radians(angle))])
+            sides = 3 * fine, np.hypot(*pitch) * random.uniform(0.25, 0.75)
+            for slat in range(random.integers(2, 8)):
+                cv2.fillPoly(regions, [cv2.boxPoints((centre + slat * pitch, sides, angle)).astype(np.int32)], label)
         else:
             sides = axes if kind == 3 else (3 * fine, np.exp(random.uniform(1.2, 6.5)))
             cv2.fillPoly(regions, [cv2.boxPoints((centre, sides, angle)).astype(np.int32)], label)
@@ -63,7 +83,7 @@ def shapes(random: np.random.Generator, size: int = 200) -> Case:
         grain = grain[..., : random.choice([1, 3])] / grain.std() * random.choice([0, 0, 0.01, 0.03, 0.06, 0.1])
         cover = np.float32(regions == label)
         image += cv2.resize(cover, (size, size), interpolation=cv2.INTER_AREA)[..., None] * (palette[label] + grain)
-    image = cv2.GaussianBlur(image, (0, 0), random.choice([0.1, 0.1, 0.7, 1.5]))
+    image = cv2.GaussianBlur(image, (0, 0), random.choice([0.1, 0.1, 0.1, 0.7, 0.7, 1.5, 3]))
     borders = (regions != np.roll(regions, 1, 0)) | (regions != np.roll(regions, 1, 1))
     borders[0] = borders[:, 0] = False
     outline = np.float32(borders.reshape(size, 3, size, 3).any(axis=(1, 3)))
@@ -85,4 +105,9 @@ def _hole(outline: np.ndarray, random: np.random.Generator) -> np.ndarray:
     else:
         half = length / 2 * np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])
         cv2.line(mask, (centre - half).astype(int), (centre + half).astype(int), 1, int(thickness))
+    if random.random() < 0.25:  # limbs, as on the mask of a person or an animal
+        for _ in range(random.integers(1, 5)):
+            start = centre + random.normal(0, 0.15 * thickness, 2)
+            end = start + random.normal(0, thickness, 2)
+            cv2.line(mask, start.astype(int), end.astype(int), 1, int(thickness * random.uniform(0.25, 0.8)) + 1)
     return mask > 0

@@ -12,6 +12,7 @@ from scf_editor.geometry import angle_of, direction, turn
 STATIONS = 16
 _SHARES = (np.arange(STATIONS) + 0.5)[:, None] / STATIONS
 _LONGEST_RAY = 4  # in gaps
+_MOST_VISIBLE = 10  # in cells: a contour that shows for longer has keypoints of its own
 _GENTLEST_CORNER, _SHARPEST_CORNER = 30, 160
 
 
@@ -119,6 +120,13 @@ def pairs(around: Surroundings, model: PairModel, keypoints: np.ndarray, roles: 
     hidden = around.hidden(points).mean(axis=2)
     lengths = np.column_stack([distance / np.sinc(turning / (2 * np.pi)), legs.sum(axis=0)]) / around.cell
 
+    lengths[(1 - hidden) * lengths > _MOST_VISIBLE] = 0
+    kept = lengths.any(axis=1)
+    first, second, points, corners = first[kept], second[kept], points[kept], corners[kept]
+    distance, leave, arrive, turning = distance[kept], leave[kept], arrive[kept], turning[kept]
+    hidden, lengths, has_corner = hidden[kept], lengths[kept], lengths[kept, 1] > 0
+    legs = legs[:, kept] * has_corner
+
     log_affinity = model.log_affinity(first, second)
     cells = distance / around.cell
     # A keypoint's left is its partner's right.
@@ -146,6 +154,8 @@ def pairs(around: Surroundings, model: PairModel, keypoints: np.ndarray, roles: 
         np.log(np.abs(leave + arrive) * cells + 1),
         np.sqrt(np.abs(long_leave - long_arrive)),
         np.sqrt(np.abs(long_leave + long_arrive)),
+        np.sqrt(np.abs(leave[:, None] + course_a[..., 2]) + np.abs(arrive[:, None] + course_b[..., 2])),
+        np.log((np.abs(long_leave) + np.abs(long_arrive)) * cells[:, None] + 1),
         np.tanh(10 * (course_a[..., 1] * bend_a[:, None] + course_b[..., 1] * bend_b[:, None])),
         hidden,
         has_corner,

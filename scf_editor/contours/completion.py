@@ -1,13 +1,14 @@
 """Choosing the curves through a hole: smooth pairs, corners, and lone contours that end on another or fade out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from scf_editor.contours import candidates
 from scf_editor.contours.candidates import STATIONS, Pairs
-from scf_editor.contours.scorer import Weights, log_odds, shipped_weights
+from scf_editor.contours.scorer import Weights, log_odds, pairs_at, shipped_weights
 from scf_editor.contours.surroundings import Surroundings
 from scf_editor.fields.pairing import (
     NO_RULES,
@@ -21,16 +22,19 @@ from scf_editor.fields.pairing import (
     link_weights,
 )
 from scf_editor.fields.tracing import TraceError
-from scf_editor.geometry import Curve, arc_lengths, direction, resample
+from scf_editor.geometry import Curve, angle_of, arc_lengths, direction, resample, turn
 from scf_editor.settings import WalkSettings
 
-_WORTH_DRAWING = 0.25  # the chance of being right at which a curve neither helps nor harms
-_STUB_SHARE = 0.5  # a whole curve guides a fill better than two stubs that cover as much
+_WORTH_DRAWING = 0.23  # the chance of being right at which a curve neither helps nor harms
+_EVIDENCE = (0.85, 0.15)  # how much it counts to be an object's outline, and to be a visible edge
+_STUB_SHARE = 0.3  # a whole curve guides a fill better than two stubs that cover as much
 _CERTAIN = 0.8
 _SHORTEST_STUB = 6
 _SAME_LINE = 3.0
 _MOST_OVERLAP = 0.4
 _OUTRANKED = 0.85
+_TANGENT_ERROR = 6.0  # degrees
+_MAY_CROSS = 0.6  # true crossings are rare, so two doubtful curves that cross are more likely a mix-up
 _STRETCH = 1.8
 _SMOOTH, _CORNER = 0, 1
 
@@ -58,12 +62,15 @@ class HoleCompleter:
         self._keypoints, self._cell, self._gap = keypoints, around.cell, around.hole.gap
         self._model = PairModel(keypoints, around.hole.gap, *around.hole.walk(settings))
         look = around.appearance(keypoints)
+        self._courses = look.courses
         self._colour_steps = look.colours[:, 0, 0] - look.colours[:, 0, 1]
         self._pairs = pairs = candidates.pairs(around, self._model, keypoints, roles, look)
         self._rays = rays = candidates.rays(around, keypoints, look)
         features = candidates.keypoint_features(around, look)
-        odds = log_odds(weights or shipped_weights(), features, *pairs[:2], pairs.features, rays.features)
-        self._pair_chance, self._ray_chance = ((1 + np.tanh(values / 2)) / 2 for values in odds)
+        ends = np.column_stack(pairs[:2])
+        rivals = pairs_at(ends, len(keypoints))
+        odds = log_odds(weights or shipped_weights(), features, ends, rivals, pairs.features, rays.features)
+        self._pair_chance, self._ray_chance = ((1 + np.tanh(values / 2)) / 2 @ _EVIDENCE for values in odds)
 
     def choose(
         self, sensitivity: float, by_hand: np.ndarray, rules: Rules = NO_RULES, drawn: Sequence[np.ndarray] = ()
@@ -80,6 +87,8 @@ class HoleCompleter:
         shapes = gain.argmax(axis=1)
         worth = gain.max(axis=1) - _STUB_SHARE * (alone[pairs.first] + alone[pairs.second])
         chances = self._pair_chance[np.arange(len(shapes)), shapes]
+        # Otherwise two half-right curves, from each end of one contour to a stray keypoint, outweigh the right one.
+        worth *= chances**3
         vouched = link_weights(pairs.log_affinity) * (by_hand[pairs.first].astype(int) + by_hand[pairs.second])
         worth = np.where(vouched > 0, np.maximum(worth, 0) + vouched * self._gap / self._cell, worth)
         shapes[vouched > 0], chances[vouched > 0] = _SMOOTH, 1.0
@@ -109,7 +118,7 @@ class HoleCompleter:
             confidence = min(link.chance / _CERTAIN, 1.0)
             try:
                 if link.smooth:
-                    result.curves.append(self._model.trace(link.keypoints[0], link.keypoints[1], confidence))
+                    result.curves.append(self._trace(list(link.keypoints), by_hand, confidence))
                 else:
                     result.curves.append(Curve(_subdivide(link.path), confidence, *self._model.walk, link.keypoints))
             except TraceError as error:
@@ -117,6 +126,17 @@ class HoleCompleter:
         unused = set(range(len(by_hand))).difference(rules.taken, *(link.keypoints for link in links))
         result.unjoined.extend(Unjoined((i,), "no free partner fits its direction and colours") for i in sorted(unused))
         return result
+
+    def _trace(self, pair: list[int], by_hand: np.ndarray, confidence: float) -> Curve:
+        """The curve between two keypoints. Detected ones that nearly face each other are aimed, lest a line wave."""
+        ends = self._keypoints[pair]
+        if not by_hand[pair].any():
+            chord = angle_of(ends[::-1, :2] - ends[:, :2])
+            off = turn(chord, ends[:, 2])
+            further_back = off + np.degrees(self._courses[pair, 1, 0])
+            bent = np.mean(np.minimum(off**2, further_back**2)) / _TANGENT_ERROR**2
+            ends[:, 2] = chord + off * (1 - np.exp(-0.5 * bent**2))
+        return replace(PairModel(ends, self._gap, *self._model.walk).trace(0, 1, confidence), keypoints=tuple(pair))
 
     def _ray_link(self, index: int, stations: int, others: list[Link]) -> Link | None:
         """A lone contour, as far as it is likely. It stops at another curve or the border, and stretches to one."""
@@ -140,6 +160,7 @@ class HoleCompleter:
             if (low > surer.path.max(axis=0)).any() or (high < surer.path.min(axis=0)).any():
                 continue
             theirs = resample(surer.path, 4 * STATIONS)
+            outranked = len(link.keypoints) == 2 and link.chance < max(_OUTRANKED * surer.chance, _MAY_CROSS)
             if (np.hypot(*(ours[:, None] - theirs).T).min(axis=0) < margin).mean() > _MOST_OVERLAP:
                 if not surer.keypoints:
                     return True
@@ -147,9 +168,8 @@ class HoleCompleter:
                 same_way = (ours[-1] - ours[0]) @ (theirs[-1] - theirs[0])
                 if same_way * self._colour_steps[link.keypoints[0]] @ self._colour_steps[surer.keypoints[0]] > 0:
                     return True
-            elif len(link.keypoints) == 2 and link.chance < _OUTRANKED * surer.chance:
-                if len(_crossings(ours[1:-1], surer.path)):
-                    return True
+            elif outranked and len(_crossings(ours[1:-1], surer.path)):
+                return True
         return False
 
 

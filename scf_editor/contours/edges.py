@@ -11,8 +11,8 @@ from scf_editor.pixels import colour_channels, has_alpha, white_level
 from scf_editor.simd import load, multiply_add, splat, store
 
 CHANNELS = 4
-BLURS = (0.8, 2.0)
-"""The Gaussians, in cells, of the fine and the coarse gradients."""
+BLURS = (0.8, 2.0, 4.0)
+"""The Gaussians, in cells, of the gradients: for crisp edges, for ragged ones, and for those out of focus."""
 
 _CHROMA_WEIGHT = 1.5
 _TEXTURE_WEIGHT = 7.0
@@ -24,7 +24,7 @@ class EdgeMap(NamedTuple):
     Attributes
     ----------
     channels : H x W x 4: CIE L, a and b, and the amount of fine texture.
-    gradients : 2 x H x W x 8: for each blur, the channels' change per cell along x, then along y.
+    gradients : 3 x H x W x 8: for each blur, the channels' change per cell along x, then along y.
     visible : H x W bool: the cells that hold no masked pixel.
     """
 
@@ -78,6 +78,15 @@ def _lab_cells(image: np.ndarray, mask: np.ndarray, grid: Grid) -> tuple[np.ndar
         colour = (colour - 0.5) * np.clip(cells[..., -1:], 0, 1) + 0.5
     lab = cv2.cvtColor(np.broadcast_to(colour, (*visible.shape, 3)), cv2.COLOR_RGB2Lab)
     return lab * np.array([1, _CHROMA_WEIGHT, _CHROMA_WEIGHT], np.float32), visible
+
+
+@inner_kernel
+def channel_dot(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """The dot product of two vectors' first CHANNELS values."""
+    total = 0.0
+    for c in range(CHANNELS):
+        total += ours[c] * theirs[c]
+    return total
 
 
 @inner_kernel

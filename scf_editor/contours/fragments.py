@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from scf_editor.contours.edges import CHANNELS, EdgeMap, gradient_at, is_visible
+from scf_editor.contours.edges import BLURS, CHANNELS, EdgeMap, channel_dot, gradient_at, is_visible
 from scf_editor.kernels import kernel
 
 STEP = 1.5
 MAX_POINTS = 24
 _SEARCH = 0.5 * np.arange(-3, 4)
+_FINE_BLUR = 2.0  # above it, a fragment is searched for more widely and turns more slowly
 _SWERVE_COST = 0.08
 _STEERING = 0.3
 _FADED = 0.3
-_FIT_REACH = 7.0
-_BEND_PRIOR = 0.02
+_BEND_PRIOR = 0.035
+_STRAIGHT = 0.003  # a slighter bend is noise, and would tilt the tangent at the end
 
 
 @kernel
@@ -21,25 +22,24 @@ def trace_fragment(edges: EdgeMap, scale: int, x: float, y: float, dx: float, dy
 
     Returns rows of (x, y, contrast), `STEP` apart; none if there is no edge.
     """
-    sample, colour = np.empty(2 * CHANNELS, np.float32), np.zeros(CHANNELS)
+    sample, colour = np.empty(2 * CHANNELS, np.float32), np.zeros(CHANNELS, np.float32)
     for distance in range(1, 7):
         gradient_at(edges, scale, x + distance * dx, y + distance * dy, dx, dy, sample)
-        colour += sample[:CHANNELS] / 6
+        for c in range(CHANNELS):
+            colour[c] += sample[c] / 6
     points, profile = np.empty((MAX_POINTS, 3)), np.empty(len(_SEARCH))
-    usual, kept = np.sqrt((colour**2).sum()), 0
-    if usual < 1e-3:
-        return points[:0]
-    for count in range(MAX_POINTS):
+    usual, kept, width = np.sqrt(channel_dot(colour, colour)), 0, max(BLURS[scale] / _FINE_BLUR, 1.0)
+    for count in range(MAX_POINTS if usual > 1e-3 else 0):
         x, y = x + STEP * dx, y + STEP * dy
         if count - kept > 2 or (count > 1 and not is_visible(edges, x, y)):
             break
-        size = np.sqrt((colour**2).sum()) + 1e-9
-        for i, offset in enumerate(_SEARCH):
-            gradient_at(edges, scale, x - offset * dy, y + offset * dx, dx, dy, sample)
-            profile[i] = 0.0
-            for c in range(CHANNELS):
-                profile[i] += sample[c] * colour[c] / size
-        best = (profile - _SWERVE_COST * usual * _SEARCH**2).argmax()
+        size, best, best_worth = np.sqrt(channel_dot(colour, colour)) + 1e-9, 0, -np.inf
+        for i in range(len(_SEARCH)):
+            gradient_at(edges, scale, x - width * _SEARCH[i] * dy, y + width * _SEARCH[i] * dx, dx, dy, sample)
+            profile[i] = channel_dot(sample, colour) / size
+            worth = profile[i] - _SWERVE_COST * usual * _SEARCH[i] ** 2
+            if worth > best_worth:
+                best, best_worth = i, worth
         offset = _SEARCH[best]
         if 0 < best < len(profile) - 1:
             before, after = profile[best - 1] - profile[best], profile[best + 1] - profile[best]
@@ -50,14 +50,22 @@ def trace_fragment(edges: EdgeMap, scale: int, x: float, y: float, dx: float, dy
         else:
             offset = 0.0
         x, y = x - offset * dy, y + offset * dx
-        points[count] = x, y, max(profile[best], 0.0)
+        points[count, 0], points[count, 1], points[count, 2] = x, y, max(profile[best], 0.0)
         gradient_at(edges, scale, x, y, dx, dy, sample)
         for c in range(CHANNELS):
             colour[c] += 0.15 * (sample[c] - colour[c])
         usual += 0.1 * (max(profile[best], 0.0) - usual)
-        steer = _STEERING * offset / STEP if count else 0.0
+        steer = _STEERING * offset / (STEP * width) if count else 0.0
         dx, dy = (dx - steer * dy) / np.hypot(1, steer), (dy + steer * dx) / np.hypot(1, steer)
     return points[:kept]
+
+
+@kernel
+def mean_contrast(points: np.ndarray) -> float:
+    total = 0.0
+    for index in range(len(points)):
+        total += points[index, 2]
+    return total / max(len(points), 1)
 
 
 @kernel
@@ -68,13 +76,13 @@ def fit_end(points: np.ndarray, x: float, y: float, dx: float, dy: float, reach:
     nearly as a line, which is steadier.
     """
     normal, moments, total, squares = np.zeros((3, 3)), np.zeros(3), 1e-9, 0.0
-    typical = points[:, 2].mean() + 1e-9
+    typical = mean_contrast(points) + 1e-9
     for index in range(len(points)):
         px, py = points[index, 0] - x, points[index, 1] - y
         along, aside = px * dx + py * dy, py * dx - px * dy
         # The first point's gradient is lopsided, because the hole hides half of its neighbourhood.
         weight = min(points[index, 2] / typical, 1.0) * np.exp(-0.5 * (index * STEP / reach) ** 2)
-        weight *= 1.0 if index else 0.4
+        weight *= 1.0 if index else 0.03
         terms = (1.0, along, along * along / 2)
         for i in range(3):
             moments[i] += weight * terms[i] * aside
@@ -86,8 +94,10 @@ def fit_end(points: np.ndarray, x: float, y: float, dx: float, dy: float, reach:
         fit = _solve(normal, moments, 1e-3, (scatter + 0.01) ** 2 * 40 / _BEND_PRIOR**2)
         error = squares
         for i in range(3):
-            error += fit[i] * ((normal[i] * fit).sum() - 2 * moments[i])
+            error += fit[i] * (normal[i, 0] * fit[0] + normal[i, 1] * fit[1] + normal[i, 2] * fit[2] - 2 * moments[i])
         scatter = np.sqrt(max(error, 0.0) / total)
+    if abs(fit[2]) < _STRAIGHT:
+        fit = _solve(normal, moments, 1e-3, 1e12)
     return fit, scatter
 
 

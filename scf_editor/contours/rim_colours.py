@@ -27,17 +27,22 @@ def rim_colours(edges: EdgeMap, rim: np.ndarray) -> np.ndarray:
     return samples[:count]
 
 
-@fast_kernel
 def interpolate_rim(samples: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Inverse-distance means of `rim_colours`, which must be sorted by x."""
-    x, y = samples[:, 0].copy(), samples[:, 1].copy()
-    result = np.empty((len(points), CHANNELS))
+    spans = np.searchsorted(samples[:, 0], points[:, :1] + (-_REACH, _REACH))
+    return _interpolate(np.ascontiguousarray(samples.T, np.float32), points.astype(np.float32), spans)
+
+
+@fast_kernel
+def _interpolate(columns: np.ndarray, points: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    result, zero = np.empty((len(points), CHANNELS)), np.float32(0)
     for i in range(len(points)):
-        total, light, a, b, texture = 1e-12, 0.0, 0.0, 0.0, 0.0
-        for j in range(np.searchsorted(x, points[i, 0] - _REACH), np.searchsorted(x, points[i, 0] + _REACH)):
-            squared = (x[j] - points[i, 0]) ** 2 + (y[j] - points[i, 1]) ** 2
-            weight = (max(1 - squared / _REACH**2, 0.0) / (squared + 9)) ** 2
-            total, light, texture = total + weight, light + weight * samples[j, 2], texture + weight * samples[j, 5]
-            a, b = a + weight * samples[j, 3], b + weight * samples[j, 4]
-        result[i] = light / total, a / total, b / total, texture / total
+        total, light, a, b, texture = np.float32(1e-12), zero, zero, zero, zero
+        # Unsigned indices cannot wrap round, which lets the loop vectorise.
+        for j in range(np.uint64(spans[i, 0]), np.uint64(spans[i, 1])):
+            squared = (columns[0, j] - points[i, 0]) ** 2 + (columns[1, j] - points[i, 1]) ** 2
+            weight = (max(np.float32(1) - squared / np.float32(_REACH**2), zero) / (squared + np.float32(9))) ** 2
+            total, light, texture = total + weight, light + weight * columns[2, j], texture + weight * columns[5, j]
+            a, b = a + weight * columns[3, j], b + weight * columns[4, j]
+        result[i, 0], result[i, 1], result[i, 2], result[i, 3] = light / total, a / total, b / total, texture / total
     return result
