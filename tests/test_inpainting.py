@@ -246,3 +246,9 @@ def test_progress_rises_to_one_and_can_cancel():
 
     with pytest.raises(Cancelled):
         fill_holes(image, hole, progress=cancel)
+
+
+def test_a_speck_that_the_brush_missed_does_not_grow():
+    image, hole = grainy(BLUE, 3, 400), radii(400) < 100
+    image[radii(400) < 4], hole[radii(400) < 4] = 0, False
+    assert np.abs(fill_holes(image, hole)[hole] - np.array(BLUE)).max() < 25

@@ -7,7 +7,7 @@ from scipy.ndimage import label
 from scf_editor.inpainting.diffusion import CONDUCTANCE, diffuse
 from scf_editor.inpainting.guides import DOWN, RIGHT, SOLID, Guide, build_walls
 from scf_editor.inpainting.layout import find_sources, find_targets
-from scf_editor.inpainting.matching import Matches, Search
+from scf_editor.inpainting.matching import Matches, Search, Taste
 from scf_editor.inpainting.patches import round_patch
 from scf_editor.inpainting.pyramid import BORDER, HOLE, SOURCE, Level, halved
 from scf_editor.inpainting.regions import plan_regions
@@ -83,9 +83,9 @@ def test_search_and_vote_rebuild_what_the_photo_holds_twice(mirrored):
     sources = find_sources(level, 2, pulse)
     targets = find_targets(level, sources.patch, 1, True, pulse)
     matches = Matches.starting_at(None, targets)
-    search = Search(level, targets, sources, matches, 4.0, pulse)
+    search = Search(level, targets, sources, matches, Taste(4.0, 1.0, np.ones(len(targets.centres), bool)), pulse)
     for _ in range(300):
-        search.improve(np.ones(len(targets.centres), bool), False, random)
+        search.improve(True, False, random)
 
     level.features[level.hole] = 0
     Ballot(level, targets, sources, matches, pulse).vote(1.0)

@@ -1,5 +1,6 @@
 """Finds the fringe of an object that a tight mask leaves behind."""
 
+import cv2
 import numpy as np
 
 WIDEST_HALO = 6
@@ -11,6 +12,15 @@ STRETCH = 16
 MIN_RING_PIXELS = 40
 CONTRAST = 1.45
 NOISE_FLOOR = 0.02
+SPECK_PER_DEPTH = 0.15
+
+
+def missed_specks(visible: np.ndarray, depth: float) -> np.ndarray:
+    """Small visible islands in a deep hole. They are bits of the object that the brush missed, not background."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(visible.view(np.uint8), connectivity=4)
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    small = areas < min((SPECK_PER_DEPTH * depth) ** 2, areas.max(initial=0) / 100)
+    return np.append(False, small)[np.asarray(labels, np.int32)] if small.any() else np.zeros_like(visible)
 
 
 def halo_width(lanes: np.ndarray, visible: np.ndarray, distance: np.ndarray) -> int:

@@ -15,8 +15,8 @@ from scf_editor.kernels import fast_kernel
 TARGETS_PER_CALL = 16384
 MIN_SOURCE_SHARE = 0.05
 SAMPLED_SOURCES = 50_000
-FIRST_TRUST, LATER_TRUST = 0.2, 0.1
-TRUST_DECAY = 0.7
+FIRST_TRUST, LATER_TRUST = 0.2, 0.2
+TRUST_DECAY = 0.8
 
 
 class Targets(NamedTuple):

@@ -31,9 +31,13 @@ NOISE_FLOOR = 1e-4
 COST_PER_DEPTH = 0.2
 COST_PER_REUSE = 0.1
 CROWDING_CELL = 4
-POSE_FACTORS = np.full(POSES, 1.8, np.float32)
-POSE_FACTORS[[1, TURNS - 1, TURNS + 1, POSES - 1]] = 1.2
-POSE_FACTORS[[0, TURNS]] = 1, 1.05
+POSE_FACTORS = np.repeat(np.array([[5], [1.8]], np.float32), POSES, axis=1)
+"""Away from guides, then along them. Elsewhere a turned patch mostly serves to end a stripe with a false corner."""
+POSE_FACTORS[:, [1, TURNS - 1, TURNS + 1, POSES - 1]] = [[1.5], [1.2]]
+POSE_FACTORS[:, [0, TURNS]] = 1, 1.05
+
+CONTRAST_SHARE = 0.6
+FAINT_VARIANCE = 1e-3
 
 
 class Matches(NamedTuple):
@@ -50,20 +54,36 @@ class Matches(NamedTuple):
         return cls(places, np.empty(count, np.float32), np.empty((count, LANES), np.float32))
 
 
+class Taste(NamedTuple):
+    """What makes one source better than another, besides being alike.
+
+    Attributes
+    ----------
+    depth : the hole's, in the level's pixels. Sources cost more with every such distance.
+    contrast : a source is cheaper the greater its variance, up to this many times the target's. Squared error alone
+        prefers a flat patch to one whose detail is slightly out of place, and so drifts to a smear.
+    guided : for each target, whether it lies along a guide. Those turn freely, and always search the whole level.
+    """
+
+    depth: float
+    contrast: float
+    guided: np.ndarray
+
+
 class Search:
-    """Improves a level's matches in place. `depth` is the hole's, in the level's pixels."""
+    """Improves a level's matches in place."""
 
     def __init__(
-        self, level: Level, targets: Targets, sources: Sources, matches: Matches, depth: float, pulse: Pulse
+        self, level: Level, targets: Targets, sources: Sources, matches: Matches, taste: Taste, pulse: Pulse
     ) -> None:
         self._level, self._targets, self._sources, self._matches = level, targets, sources, matches
-        self._cost_per_pixel = COST_PER_DEPTH / depth
+        self._taste = taste
         self._crowding = np.ones([side // CROWDING_CELL + 1 for side in level.state.shape], np.float32)
         self._backwards = False
         self._pulse = pulse
 
-    def improve(self, roaming: np.ndarray, keep: bool, random: np.random.Generator) -> None:
-        """One pass. Targets that are `roaming` search the whole level; the rest nearby, or with `keep` not at all."""
+    def improve(self, roam: bool, keep: bool, random: np.random.Generator) -> None:
+        """One pass. Targets search nearby; with `roam` the whole level; with `keep` only if they have no source."""
         work = partial(
             _improve,
             self._level.features,
@@ -72,15 +92,15 @@ class Search:
             self._sources.sample,
             self._sources.offsets,
             self._crowding,
-            self._cost_per_pixel,
+            self._taste,
             self._matches.places.copy(),
             self._matches,
-            roaming,
+            roam and not keep,
             keep,
             self._backwards,
             int(random.integers(1 << 62)),
         )
-        in_runs(work, len(roaming), TARGETS_PER_RUN, self._pulse)
+        in_runs(work, len(self._targets.centres), TARGETS_PER_RUN, self._pulse)
         self._backwards = not self._backwards
 
     def update_crowding(self) -> None:
@@ -143,10 +163,10 @@ def _improve(
     sample: np.ndarray,
     offsets: np.ndarray,
     crowding: np.ndarray,
-    cost_per_pixel: float,
+    taste: Taste,
     previous: np.ndarray,
     matches: Matches,
-    roaming: np.ndarray,
+    roam: bool,
     keep: bool,
     backwards: bool,
     seed: int,
@@ -160,14 +180,22 @@ def _improve(
     height, width = allowed.shape
     places, weights, stride, size = matches.places, targets.weights, targets.stride, offsets.shape[1]
     wanted = np.empty(size * LANES, np.float32)
-    colour = load(COLOUR, 0)
+    colour, cost_per_pixel = load(COLOUR, 0), COST_PER_DEPTH / taste.depth
     all_octaves = int(np.log2(max(height, width)))
     anywhere = len(NEIGHBOURS) + 1
     for turn in range(start, stop):
         target = start + stop - 1 - turn if backwards else turn
-        x, y, roams = targets.centres[target, 0], targets.centres[target, 1], roaming[target]
+        x, y, guided = targets.centres[target, 0], targets.centres[target, 1], taste.guided[target]
+        roams = roam or guided
+        average = spread = splat(0.0)
         for k in range(size):
-            store(wanted, k * LANES, load(features, (y * width + x + offsets[0, k]) * LANES))
+            value = load(features, (y * width + x + offsets[0, k]) * LANES)
+            store(wanted, k * LANES, value)
+            average = multiply_add(value, splat(weights[target, k]), average)
+        for k in range(size):
+            value = load(wanted, k * LANES) - average
+            spread = multiply_add(value * value, splat(weights[target, k]), spread)
+        variance = lane_sum(spread * colour) + FAINT_VARIANCE
         random = _next_random(seed ^ (_next_random(y * width + x) >> 17))
         best_cost, best_u, best_v, best_pose = 1e30, -1, 0, 0
         for candidate in range(anywhere + 1 + (ROAMING_TRIES if roams else LOCAL_TRIES)):
@@ -194,9 +222,11 @@ def _improve(
                 continue
             if u == best_u and v == best_v and pose == best_pose:
                 continue
-            mean = squares = splat(0.0)
+            mean = squares = spread = splat(0.0)
             for k in range(size):
-                difference = load(wanted, k * LANES) - load(features, (v * width + u + offsets[pose, k]) * LANES)
+                value = load(features, (v * width + u + offsets[pose, k]) * LANES)
+                difference, deviation = load(wanted, k * LANES) - value, value - average
+                spread = multiply_add(deviation * deviation, splat(weights[target, k]), spread)
                 weighted = difference * splat(weights[target, k])
                 mean = mean + weighted
                 squares = multiply_add(weighted, difference, squares)
@@ -204,7 +234,9 @@ def _improve(
             shift = free + limited((mean - free) * splat(SHIFT_SHARE), colour * splat(LARGEST_SHIFT))
             squares = squares - shift * mean * splat(FORGIVEN_SHARE)
             cost = lane_sum(squares * load(DIFFERENCE_WEIGHTS, 0) + mean * mean * load(MEAN_WEIGHTS, 0)) + NOISE_FLOOR
-            cost *= POSE_FACTORS[pose] * crowding[v // CROWDING_CELL, u // CROWDING_CELL]
+            contrast = (max(lane_sum((spread - mean * mean) * colour), 0) + FAINT_VARIANCE) / variance
+            cost /= 1 + CONTRAST_SHARE * (min(contrast, taste.contrast) - 1)
+            cost *= POSE_FACTORS[1 if guided else 0, pose] * crowding[v // CROWDING_CELL, u // CROWDING_CELL]
             cost *= 1 + cost_per_pixel * np.sqrt(np.float32((u - x) ** 2 + (v - y) ** 2))
             if cost < best_cost:
                 best_cost, best_u, best_v, best_pose = cost, u, v, pose

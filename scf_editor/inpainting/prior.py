@@ -14,8 +14,10 @@ from scf_editor.kernels import fast_kernel
 from scf_editor.simd import LANES, load, multiply_add, splat, store
 
 FIRST_SWEEPS, LATER_SWEEPS = 60, 20
-GENERAL_PULL = 0.08
+GENERAL_PULL = np.where(COLOUR, 0.08, 0.2).astype(np.float32)
 GUIDE_PULL = 0.9
+CAUTION, CAUTION_PER_LEVEL = 1.5, 0.75
+"""A doubtful guide holds less at each finer level: it may be right about the layout, but hardly to the pixel."""
 
 
 class Prior(NamedTuple):
@@ -36,11 +38,11 @@ def build_priors(levels: list[Level], pulse: Pulse) -> list[Prior]:
         else:
             level.features[level.hole] = level.features[level.state >= KNOWN].mean(axis=0)
         diffuse(level.features, level, LATER_SWEEPS if index else FIRST_SWEEPS, pulse)
-        priors.append(_prior(level, pulse))
+        priors.append(_prior(level, max(CAUTION, CAUTION_PER_LEVEL * index), pulse))
     return priors
 
 
-def _prior(level: Level, pulse: Pulse) -> Prior:
+def _prior(level: Level, caution: float, pulse: Pulse) -> Prior:
     count = len(level.hole_pixels)
     values, play = np.empty((count, LANES), np.float32), np.empty(count, np.float32)
 
@@ -49,20 +51,20 @@ def _prior(level: Level, pulse: Pulse) -> Prior:
         play[start:stop] = grain_amplitude(values[start:stop]) / level.step
 
     in_runs(read, count, PIXELS_PER_BAND, pulse)
-    return Prior(values, carry_profiles(level, values, pulse), play)
+    return Prior(values, carry_profiles(level, values, caution, pulse), play)
 
 
 def tether(level: Level, prior: Prior, everywhere: bool, pulse: Pulse) -> None:
     """Move the hole towards the prior: firmly along guides, and if asked a little everywhere, so it cannot drift."""
     if everywhere or level.guides:
-        work = partial(_pull, level.features, level.hole_pixels, prior, GENERAL_PULL if everywhere else 0.0)
+        work = partial(_pull, level.features, level.hole_pixels, prior, GENERAL_PULL * everywhere)
         in_runs(work, len(prior.hold), PIXELS_PER_BAND, pulse)
 
 
 @fast_kernel
-def _pull(features: np.ndarray, pixels: np.ndarray, prior: Prior, general: float, start: int, stop: int) -> None:
+def _pull(features: np.ndarray, pixels: np.ndarray, prior: Prior, general: np.ndarray, start: int, stop: int) -> None:
     for index in range(start, stop):
         guess, value = load(prior.values, index * LANES), load(features, pixels[index] * LANES)
-        value = multiply_add(guess - value, splat(general), value)
+        value = multiply_add(guess - value, load(general, 0), value)
         excess = guess - value - limited(guess - value, load(COLOUR, 0) * splat(prior.play[index]))
         store(features, pixels[index] * LANES, multiply_add(excess, splat(GUIDE_PULL * prior.hold[index]), value))

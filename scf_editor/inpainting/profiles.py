@@ -1,6 +1,6 @@
 """Carries a guide's cross-section from rim to rim, so that an edge keeps its softness and a wire its width."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ SPACING = 0.5
 HALF_WIDTH = 6
 TRACKS = int(2 * HALF_WIDTH / SPACING) + 1
 HOLD_SIGMA = 3.0
-CONFIDENCE_POWER = 1.5
 ON_GUIDE = 0.75
 RUN_OUT = 4.0
 """A track beside a guide that meets the rim at a slant leaves the hole later than the guide does."""
@@ -30,11 +29,14 @@ class Stations(NamedTuple):
     confidences: np.ndarray
 
 
-def carry_profiles(level: Level, values: np.ndarray, pulse: Pulse) -> np.ndarray:
-    """Blend the cross-sections into the hole's N x 8 `values`. Returns how firmly, 0 to 1, a guide holds each pixel."""
+def carry_profiles(level: Level, values: np.ndarray, caution: float, pulse: Pulse) -> np.ndarray:
+    """Blend the cross-sections into the hole's N x 8 `values`. Returns how firmly, 0 to 1, a guide holds each pixel.
+
+    On a guide, that is its confidence to the power of `caution`.
+    """
     hold = np.zeros(len(values), np.float32)
     if level.guides:
-        parts = [_stations(guide, index, level.state.shape) for index, guide in enumerate(level.guides)]
+        parts = [_stations(guide, index, caution, level.state.shape) for index, guide in enumerate(level.guides)]
         stations = Stations(*(np.concatenate(column) for column in zip(*parts, strict=True)))
         nearest = np.full(level.state.shape, -1, np.int32)
         pulse()
@@ -47,7 +49,7 @@ def carry_profiles(level: Level, values: np.ndarray, pulse: Pulse) -> np.ndarray
     return hold
 
 
-def _stations(guide: Guide, index: int, shape: tuple[int, ...]) -> Stations:
+def _stations(guide: Guide, index: int, caution: float, shape: tuple[int, ...]) -> Stations:
     points = extended(guide, RUN_OUT).points
     lengths = arc_lengths(points)
 
@@ -62,7 +64,7 @@ def _stations(guide: Guide, index: int, shape: tuple[int, ...]) -> Stations:
     along = along[((at(along) > HALF_WIDTH + 1) & (at(along) < np.subtract(shape[::-1], HALF_WIDTH + 2))).all(axis=1)]
     tangents = at(along + 1) - at(along - 1)
     normals = tangents[:, ::-1] * (1, -1) / np.maximum(np.hypot(*tangents.T), 1e-9)[:, None]
-    confidences = guide.confidence**CONFIDENCE_POWER * ((along >= RUN_OUT) & (along <= lengths[-1] - RUN_OUT))
+    confidences = guide.confidence**caution * ((along >= RUN_OUT) & (along <= lengths[-1] - RUN_OUT))
     return Stations(at(along), np.ascontiguousarray(normals), np.full(len(along), index), confidences.astype(float))
 
 
@@ -90,6 +92,19 @@ def _mark_nearest(stations: Stations, state: np.ndarray, nearest: np.ndarray) ->
 
 
 @fast_kernel
+def _visible_at(features: np.ndarray, state: np.ndarray, u: float, v: float) -> Any:
+    """The lanes at a point, interpolated between the visible pixels round it, of which the nearest must be one."""
+    total, total_weight = splat(0.0), 0.0
+    for y in range(int(v), int(v) + 2):
+        for x in range(int(u), int(u) + 2):
+            if state[y, x] >= KNOWN:
+                weight = (1 - abs(u - x)) * (1 - abs(v - y))
+                total = multiply_add(load(features, (y * state.shape[1] + x) * LANES), splat(weight), total)
+                total_weight += weight
+    return total * splat(1 / total_weight)
+
+
+@fast_kernel
 def _carry(
     features: np.ndarray,
     state: np.ndarray,
@@ -109,14 +124,15 @@ def _carry(
             carried, walked, guide = splat(0.0), -1, -1
             for turn in range(len(points)):
                 station = len(points) - 1 - turn if backwards else turn
-                x = int(points[station, 0] + offset * normals[station, 0] + 0.5)
-                y = int(points[station, 1] + offset * normals[station, 1] + 0.5)
+                u = points[station, 0] + offset * normals[station, 0]
+                v = points[station, 1] + offset * normals[station, 1]
+                x, y = int(u + 0.5), int(v + 0.5)
                 rival = nearest[y, x]
                 near_other = rival >= 0 and guides[rival] != guide
                 if guides[station] != guide or (near_other and _squared_distance(points, rival, x, y) < ON_GUIDE**2):
                     walked, guide = -1, guides[station]
                 if state[y, x] >= KNOWN:
-                    carried, walked = load(features, (y * state.shape[1] + x) * LANES), 0
+                    carried, walked = _visible_at(features, state, u, v), 0
                 elif walked >= 0:
                     walked += 1
                 if walked >= 0:
@@ -142,10 +158,10 @@ def _blend(
         if station < 0:
             continue
         closeness = np.exp(-_squared_distance(points, station, x, y) / (2 * HOLD_SIGMA**2))
-        hold[index] = stations.confidences[station] * closeness
         offset = (x - points[station, 0]) * normals[station, 0] + (y - points[station, 1]) * normals[station, 1]
         track = int((offset + HALF_WIDTH) / SPACING + 0.5)
         if weights[station, track] > 0:
+            hold[index] = stations.confidences[station] * closeness
             profile = load(sums, (station * TRACKS + track) * LANES) * splat(1 / weights[station, track])
             old = load(values, index * LANES)
             store(values, index * LANES, multiply_add(profile - old, splat(closeness), old))

@@ -7,10 +7,10 @@ import numpy as np
 
 from scf_editor.inpainting.bands import Pulse
 from scf_editor.inpainting.layout import Targets, find_sources, find_targets
-from scf_editor.inpainting.matching import Matches, Search, inherited_places
+from scf_editor.inpainting.matching import Matches, Search, Taste, inherited_places
 from scf_editor.inpainting.prior import Prior, build_priors, tether
 from scf_editor.inpainting.pyramid import KNOWN, Level, enlarge, halved
-from scf_editor.inpainting.texture import add_texture
+from scf_editor.inpainting.texture import add_texture, restore_grain
 from scf_editor.inpainting.voting import Ballot
 from scf_editor.progress import Progress
 
@@ -20,10 +20,14 @@ COARSEST_DEPTH = 7
 LAYOUT_LEVELS = 3
 """The coarsest levels decide what goes where. Finer ones only add detail to that."""
 
-FIRST_PASSES = 3
+FIRST_PASSES, LONE_PIXEL_PASSES = 3, 12
+"""Where only single pixels can be copied, no overlapping patch outvotes a poor first match, so search for longer."""
+
 SMALL_HOLE, LARGE_HOLE = 2500, 30_000
 HELD = 0.2
-LAYOUT_SHARPNESS, DETAIL_SHARPNESS = 0.5, 1.5
+LAYOUT_SHARPNESS, DETAIL_SHARPNESS = 0.7, 1.5
+CONTRASTS = (1.1, 1.1, 2.2)
+"""`Taste.contrast`, from the coarsest level on. A taste for more than is there would grow false objects early on."""
 
 
 class Effort(NamedTuple):
@@ -45,8 +49,9 @@ def synthesise(finest: Level, depth: float, random: np.random.Generator, progres
     for index, (level, prior) in enumerate(zip(levels, priors, strict=True)):
         if solved is not None:
             enlarge(levels[index - 1], level, pulse)
-        solved = _solve(level, prior, solved, depth, index < LAYOUT_LEVELS, random, pulse)
+        solved = _solve(level, prior, solved, depth, index, random, pulse)
         progress(float(shares[index] / shares[-1]))
+    restore_grain(finest, pulse)
 
 
 def _pyramid(finest: Level, depth: float, pulse: Pulse) -> list[Level]:
@@ -80,31 +85,32 @@ def _solve(
     prior: Prior,
     coarser: tuple[Targets, Matches] | None,
     depth: float,
-    lays_out: bool,
+    index: int,
     random: np.random.Generator,
     pulse: Pulse,
 ) -> tuple[Targets, Matches] | None:
     """Alternate between matching patches and voting on pixels. None if the level has nothing to copy."""
-    first = coarser is None
+    first, lays_out = coarser is None, index < LAYOUT_LEVELS
     effort = _effort(level, first)
     sources = find_sources(level, effort.radius, pulse)
     if sources is None:
         return None
     targets = find_targets(level, sources.patch, effort.stride, first, pulse)
     matches = Matches.starting_at(None if coarser is None else inherited_places(*coarser, targets), targets)
-    search = Search(level, targets, sources, matches, depth / level.step, pulse)
-    ballot = Ballot(level, targets, sources, matches, pulse)
     # Along a guide the coarser level's sources are a pixel or two off, so those patches always search afresh.
-    held = np.isin(targets.centres @ (1, level.state.shape[1]), level.hole_pixels[prior.hold > HELD])
+    guided = np.isin(targets.centres @ (1, level.state.shape[1]), level.hole_pixels[prior.hold > HELD])
+    taste = Taste(depth / level.step, CONTRASTS[min(index, len(CONTRASTS) - 1)], guided)
+    search = Search(level, targets, sources, matches, taste, pulse)
+    ballot = Ballot(level, targets, sources, matches, pulse)
+    first_passes = FIRST_PASSES if len(sources.patch.inward) > 1 else LONE_PIXEL_PASSES
     for round_index in range(effort.rounds):
         tether(level, prior, everywhere=lays_out and round_index > 0, pulse=pulse)
         # Matched against a blurry enlargement, patches would drift to smooth sources. Add the detail first.
         keep = round_index == 0 and not (lays_out or first)
-        for _ in range(FIRST_PASSES if first and round_index == 0 else 1):
-            search.improve(roaming=held | (effort.roam and not keep), keep=keep, random=random)
+        for _ in range(first_passes if first and round_index == 0 else 1):
+            search.improve(effort.roam, keep, random)
         search.update_crowding()
         last = level.step == 1 and round_index == effort.rounds - 1
         ballot.vote(LAYOUT_SHARPNESS if lays_out and not last else DETAIL_SHARPNESS)
-    if level.step == 1:
-        ballot.close_seam(DETAIL_SHARPNESS)
+    ballot.close_seam(DETAIL_SHARPNESS)
     return targets, matches

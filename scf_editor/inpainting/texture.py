@@ -7,7 +7,8 @@ import numpy as np
 
 from scf_editor.inpainting.bands import Pulse, in_bands
 from scf_editor.inpainting.colours import COLOUR_LANES
-from scf_editor.inpainting.pyramid import KNOWN, Level
+from scf_editor.inpainting.pyramid import COLOUR, KNOWN, Level
+from scf_editor.inpainting.regions import Box
 from scf_editor.kernels import fast_kernel
 
 BLUR_RADIUS = 2
@@ -15,6 +16,11 @@ BLUR_SIGMA = 1.0
 FINEST_WEIGHT = 1.0
 COARSE_WEIGHT = 0.15
 """A coarse level inherits the finest one's texture, and adds this much of what it measures at its own scale."""
+
+GRAIN_RADIUS = 4
+LARGEST_GAIN = 1.0
+FAINT_GRAIN, STRONGEST_GRAIN = 0.025, 0.02
+"""Only faint grain is restored, and by no more than this. The rest would be outlines sharpened."""
 
 DIRECTIONS = ((1, 0), (0, 1), (1, 1), (-1, 1))
 
@@ -28,6 +34,29 @@ def add_texture(level: Level, pulse: Pulse) -> None:
 def grain_amplitude(features: np.ndarray) -> np.ndarray:
     """The typical change of brightness between adjacent pixels, for N x 8 features."""
     return (np.einsum("nl->n", features[:, COLOUR_LANES:]) / (len(DIRECTIONS) * FINEST_WEIGHT)) ** 2
+
+
+def restore_grain(level: Level, pulse: Pulse) -> None:
+    """Give the finished hole the grain that its texture lanes promise. Averaging unlike patches has worn it down."""
+    box = Box.around(level.hole).grown(1, level.state.shape)
+    features, hole = level.features[box.slices], level.hole[box.slices]
+
+    def missing_grain(top: int, bottom: int) -> tuple[int, int, np.ndarray]:
+        rows = slice(max(top - GRAIN_RADIUS - 1, 0), bottom + GRAIN_RADIUS + 1)
+        lanes, inside = np.ascontiguousarray(features[rows]), hole[rows].copy()
+        inside[[0, -1]] = False
+        changes = np.zeros((*inside.shape, len(DIRECTIONS)), np.float32)
+        _measure(lanes, inside * np.uint8(KNOWN), 0, changes)
+        nearby = partial(cv2.blur, ksize=(2 * GRAIN_RADIUS + 1,) * 2)
+        promised = nearby(np.einsum("yxl,l->yx", lanes, 1 - COLOUR) * inside) / FINEST_WEIGHT
+        gain = np.clip((promised / (nearby(np.einsum("yxl->yx", changes)) + 1e-6)) ** 2 - 1, 0, LARGEST_GAIN) * inside
+        gain /= 1 + ((promised / len(DIRECTIONS)) ** 2 / FAINT_GRAIN) ** 2
+        grain = (lanes - cv2.blur(lanes, (3, 3)))[..., :COLOUR_LANES] * gain[..., None]
+        return top, bottom, grain[top - rows.start : bottom - rows.start].clip(-STRONGEST_GRAIN, STRONGEST_GRAIN)
+
+    for top, bottom, grain in in_bands(missing_grain, hole.shape, pulse):
+        pulse()
+        features[top:bottom, :, :COLOUR_LANES] += grain
 
 
 def _add_to_band(level: Level, weight: float, top: int, bottom: int) -> None:

@@ -15,11 +15,11 @@ from scf_editor.kernels import fast_kernel
 from scf_editor.simd import LANES, load, multiply_add, splat, store
 
 PIXELS_PER_CALL = 16384
-SAY_AT_DEPTH = 0.6 ** np.arange(MAX_DEPTH + 1)
+SAY_AT_DEPTH = 0.8 ** np.arange(MAX_DEPTH + 1)
 """Patches nearer the rim have seen more of the photo."""
 
-SAY_BEHIND_WALL = 1e-9
-"""A pixel that no patch on its own side covers still needs a value."""
+SAY_BEHIND_WALL = 0.1
+"""Between two close guides, few patches are centred on a pixel's own side. Alone, they would show their lattice."""
 
 SEAM_SWEEPS = 30
 LARGEST_SEAM = 0.25

@@ -144,6 +144,7 @@ def _hide_halo(features: np.ndarray, state: np.ndarray, depth: float, pulse: Pul
     """
     near = Box.around(state == HOLE).grown(halo.REACH, state.shape).slices
     state = state[near]
+    state[halo.missed_specks(state >= KNOWN, depth)] = HOLE
     distance = cv2.distanceTransform((state != HOLE).view(np.uint8), cv2.DIST_L2, 5)
     pulse()
     width = halo.halo_width(features[near][..., :COLOUR_LANES], state >= KNOWN, distance)
