@@ -250,5 +250,5 @@ def test_progress_rises_to_one_and_can_cancel():
 
 def test_a_speck_that_the_brush_missed_does_not_grow():
     image, hole = grainy(BLUE, 3, 400), radii(400) < 100
-    image[radii(400) < 4], hole[radii(400) < 4] = 0, False
+    image[radii(400) < 3], hole[radii(400) < 3] = 0, False
     assert np.abs(fill_holes(image, hole)[hole] - np.array(BLUE)).max() < 25

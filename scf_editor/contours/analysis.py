@@ -44,19 +44,26 @@ class Analysis:
     def detect(self, sensitivity: float, progress: Progress = no_progress) -> list[Keypoint]:
         """The keypoints on every rim whose contours are worth carrying on."""
 
-        def detect_at(number: int) -> list[Keypoint]:
-            hole, count = self.holes[number], len(self.holes)
-            around = self._around(hole, portion(progress, number / count, (number + 1) / count))
+        finished: list[Hole] = []
+
+        def pulse(_: float = 0.0) -> None:
+            progress(len(finished) / len(self.holes))
+
+        def detect_at(hole: Hole) -> list[Keypoint]:
+            around = self._around(hole, pulse)
+            finished.append(hole)
+            pulse()
             if not len(around.keypoints):
                 return []
             if hole not in self._completers:
                 roles = np.full(len(around.keypoints), Role.AUTO)
-                self._completers[hole] = HoleCompleter(around, around.keypoints, roles, WalkSettings())
+                self._completers[hole] = HoleCompleter(around, around.keypoints, roles, WalkSettings(), pulse)
+            pulse()
             links, _ = self._completers[hole].choose(sensitivity, np.zeros(len(around.keypoints), bool))
-            used = around.sharpen(around.keypoints[[index for link in links for index in link.keypoints]])
+            used = around.sharpen(around.keypoints[[index for link in links for index in link.keypoints]], pulse)
             return [Keypoint(x, y, angle, detected=True) for x, y, angle in used.tolist()]
 
-        return [keypoint for found in parallel_map(detect_at, range(len(self.holes))) for keypoint in found]
+        return [keypoint for found in parallel_map(detect_at, self.holes) for keypoint in found]
 
     def clusters(self, keypoints: Sequence[Keypoint], settings: WalkSettings) -> list[Cluster]:
         members: dict[Hole | None, list[int]] = {}
@@ -82,11 +89,13 @@ class Analysis:
         """The curves through any keypoints. Detected ones give way to the `drawn` paths."""
         result, clusters = Completion([], [], []), self.clusters(keypoints, settings)
         for number, cluster in enumerate(clusters):
-            progress(number / len(clusters))
+            pulse = portion(progress, number / len(clusters), number / len(clusters))
+            pulse(0.0)
             members, local_rules = [keypoints[i] for i in cluster.indices], rules.among(cluster.indices)
             table, roles = keypoint_arrays(members)
             if cluster.hole:
-                completer = HoleCompleter(self._around(cluster.hole), table, roles, settings)
+                completer = HoleCompleter(self._around(cluster.hole, pulse), table, roles, settings, pulse)
+                pulse(0.0)
                 by_hand = np.array([not keypoint.detected for keypoint in members])
                 part = completer.complete(settings.sensitivity, by_hand, local_rules, drawn)
             else:

@@ -1,14 +1,14 @@
 """Choosing the curves through a hole: smooth pairs, corners, and lone contours that end on another or fade out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from scf_editor.contours import candidates
 from scf_editor.contours.candidates import STATIONS, Pairs
-from scf_editor.contours.scorer import Weights, log_odds, pairs_at, shipped_weights
+from scf_editor.contours.scorer import log_odds, pairs_at, shipped_weights
 from scf_editor.contours.surroundings import Surroundings
 from scf_editor.fields.pairing import (
     NO_RULES,
@@ -23,6 +23,7 @@ from scf_editor.fields.pairing import (
 )
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import Curve, angle_of, arc_lengths, direction, resample, turn
+from scf_editor.progress import Progress, no_progress
 from scf_editor.settings import WalkSettings
 
 _WORTH_DRAWING = 0.23  # the chance of being right at which a curve neither helps nor harms
@@ -39,13 +40,24 @@ _STRETCH = 1.8
 _SMOOTH, _CORNER = 0, 1
 
 
-class Link(NamedTuple):
+@dataclass(frozen=True)
+class Link:
     """A chosen candidate: the keypoints that it uses, a rough path, and the share of it expected to be right."""
 
     keypoints: tuple[int, ...]
     path: np.ndarray
     chance: float
     smooth: bool = False
+
+    @cached_property
+    def box(self) -> list[float]:
+        """Left, top, right and bottom."""
+        return [*self.path.min(axis=0).tolist(), *self.path.max(axis=0).tolist()]
+
+    def near(self, others: list["Link"], margin: float) -> list["Link"]:
+        """The links whose boxes come within a margin of this one's."""
+        left, top, right, bottom = np.add(self.box, (-margin, -margin, margin, margin)).tolist()
+        return [o for o in others if o.box[0] <= right and o.box[1] <= bottom and o.box[2] >= left and o.box[3] >= top]
 
 
 class HoleCompleter:
@@ -57,19 +69,20 @@ class HoleCompleter:
         keypoints: np.ndarray,
         roles: np.ndarray,
         settings: WalkSettings,
-        weights: Weights | None = None,
+        progress: Progress = no_progress,
     ) -> None:
         self._keypoints, self._cell, self._gap = keypoints, around.cell, around.hole.gap
         self._model = PairModel(keypoints, around.hole.gap, *around.hole.walk(settings))
-        look = around.appearance(keypoints)
+        look = around.appearance(keypoints, progress)
         self._courses = look.courses
         self._colour_steps = look.colours[:, 0, 0] - look.colours[:, 0, 1]
         self._pairs = pairs = candidates.pairs(around, self._model, keypoints, roles, look)
+        progress(0.0)
         self._rays = rays = candidates.rays(around, keypoints, look)
         features = candidates.keypoint_features(around, look)
         ends = np.column_stack(pairs[:2])
         rivals = pairs_at(ends, len(keypoints))
-        odds = log_odds(weights or shipped_weights(), features, ends, rivals, pairs.features, rays.features)
+        odds = log_odds(shipped_weights(), features, ends, rivals, pairs.features, rays.features)
         self._pair_chance, self._ray_chance = ((1 + np.tanh(values / 2)) / 2 @ _EVIDENCE for values in odds)
 
     def choose(
@@ -143,7 +156,7 @@ class HoleCompleter:
         origin, heading = self._keypoints[index, :2], direction(self._keypoints[index, 2])
         whole = self._rays.length[index]
         length, line = whole * stations / STATIONS, np.array([origin, origin + whole * heading])
-        stops = [share * whole for other in others for share in _crossings(line, other.path)]
+        stops = [share * whole for other in Link((), line, 0).near(others, 0) for share in _crossings(line, other.path)]
         stops = [stop for stop in stops if stop > 2 * self._cell] + [whole] * bool(self._rays.to_border[index])
         if stops and min(stops) < _STRETCH * length:
             length = min(stops)
@@ -155,10 +168,7 @@ class HoleCompleter:
     def _clashes(self, link: Link, surer_ones: list[Link]) -> bool:
         """Whether a link repeats a surer one, or cuts across a much surer one."""
         margin, ours = _SAME_LINE * self._cell, resample(link.path, STATIONS)
-        low, high = ours.min(axis=0) - margin, ours.max(axis=0) + margin
-        for surer in surer_ones:
-            if (low > surer.path.max(axis=0)).any() or (high < surer.path.min(axis=0)).any():
-                continue
+        for surer in link.near(surer_ones, margin):
             theirs = resample(surer.path, 4 * STATIONS)
             outranked = len(link.keypoints) == 2 and link.chance < max(_OUTRANKED * surer.chance, _MAY_CROSS)
             if (np.hypot(*(ours[:, None] - theirs).T).min(axis=0) < margin).mean() > _MOST_OVERLAP:

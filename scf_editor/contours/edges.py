@@ -38,24 +38,24 @@ def edge_map(image: np.ndarray, mask: np.ndarray, grid: Grid) -> EdgeMap:
     lab, visible = _lab_cells(image, mask, grid)
     weight = visible.astype(np.float32)
     # The median keeps a clean step, so only texture is left in the difference.
-    lightness = np.where(visible, lab[..., 0], _blur_visible(lab[..., 0], weight, 1.5))
-    texture = _blur_visible(np.abs(lightness - cv2.medianBlur(lightness, 5)), weight, 1.8)
+    lightness = np.where(visible, lab[..., 0], _blur_visible(lab[..., 0] * weight, weight, 1.5))
+    texture = _blur_visible(np.abs(lightness - cv2.medianBlur(lightness, 5)) * weight, weight, 1.8)
     channels = cv2.merge([lab, _TEXTURE_WEIGHT * np.sqrt(texture + np.float32(0.1))])
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     valid = cv2.erode(weight, cross, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
     gradients = np.empty((len(BLURS), *visible.shape, 2 * CHANNELS), np.float32)
     steps = cv2.merge([cv2.Sobel(channels, -1, *axis, ksize=1, scale=0.5) for axis in ((1, 0), (0, 1))])
+    steps[valid == 0] = 0
     for scale, blur in enumerate(BLURS):
         gradients[scale] = _blur_visible(steps, valid, blur)
     return EdgeMap(channels, gradients, visible)
 
 
 def _blur_visible(values: np.ndarray, weight: np.ndarray, blur: float) -> np.ndarray:
+    """The mean of the values nearby where `weight` is 1. They must be 0 elsewhere."""
     size = (2 * int(2.5 * blur + 0.5) + 1,) * 2
     coverage = 1 / np.maximum(cv2.GaussianBlur(weight, size, blur), np.float32(0.02))
-    if values.ndim == 3:
-        weight, coverage = weight[..., None], coverage[..., None]
-    return cv2.GaussianBlur(values * weight, size, blur) * coverage
+    return np.einsum("yx...,yx->yx...", cv2.GaussianBlur(values, size, blur), coverage)
 
 
 def _lab_cells(image: np.ndarray, mask: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

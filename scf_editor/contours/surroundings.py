@@ -11,6 +11,7 @@ from scf_editor.contours.holes import Hole
 from scf_editor.contours.keypoints import offset_to_edge, rim_keypoints
 from scf_editor.contours.rim_colours import interpolate_rim, rim_colours
 from scf_editor.geometry import Grid, direction
+from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress
 
 _TILE = 256
@@ -18,6 +19,8 @@ _MARGIN = 40
 _SHARPENING_MARGIN = 14
 _RIM_SPACING = 4
 FEWEST_CELLS = 4
+
+Tile = tuple[int, int]
 
 
 class Surroundings:
@@ -37,34 +40,42 @@ class Surroundings:
         self._survey(progress)
 
     def _survey(self, progress: Progress) -> None:
-        found, samples = [], []
         rim = self.hole.rim()
-        tiles, depth = self._by_tile(rim), float(np.clip(self.hole.thickness / 2 - 1, 0, 3))
-        for done, (tile, members) in enumerate(tiles):
-            progress(done / len(tiles))
-            grid, edges = self._tile(*tile)
-            in_cells = rim_keypoints(edges, (rim[members] - (grid.x, grid.y)) / self.cell, depth)
-            found.append(self._onto_rim(in_cells * (self.cell, self.cell, 1) + (grid.x, grid.y, 0)))
-            self.appearance(found[-1])  # now, while the tile is at hand
-            samples.append(rim_colours(edges, (rim[members][::_RIM_SPACING] - (grid.x, grid.y)) / self.cell))
-            samples[-1][:, :2] += grid.x / self.cell, grid.y / self.cell
-        self.keypoints, rim_samples = np.vstack(found), np.vstack(samples)
+        self._rims = {tile: rim[members] for tile, members in self._by_tile(rim)}
+        depth = float(np.clip(self.hole.thickness / 2 - 1, 0, 3))
+
+        def survey(tile: Tile) -> tuple[np.ndarray, np.ndarray]:
+            progress(0.0)
+            grid, edges = self._tile(tile)
+            points = (self._rims[tile] - (grid.x, grid.y)) / self.cell
+            found = self._onto_rim(
+                rim_keypoints(edges, points, depth) * (self.cell, self.cell, 1) + (grid.x, grid.y, 0)
+            )
+            self._look(grid, edges, found)  # now, while the tile is at hand
+            samples = rim_colours(edges, points[::_RIM_SPACING].copy())
+            samples[:, :2] += grid.x / self.cell, grid.y / self.cell
+            return found, samples
+
+        self.keypoints, rim_samples = map(np.vstack, zip(*parallel_map(survey, self._rims), strict=True))
         self._rim_colours = rim_samples[np.argsort(rim_samples[:, 0])]
         self.variety = float(np.sqrt(rim_samples[:, 2:].var(axis=0).sum())) if len(rim_samples) else 0.0
 
-    def appearance(self, keypoints: np.ndarray) -> Appearance:
+    def appearance(self, keypoints: np.ndarray, progress: Progress = no_progress) -> Appearance:
         """How the contour behind each keypoint looks."""
         new = keypoints[[row.tobytes() not in self._seen for row in keypoints]]
         for tile, members in self._by_tile(new):
-            grid, edges = self._tile(*tile)
-            for keypoint, *measures in zip(new[members], *appearance(edges, grid.locate(new[members])), strict=True):
-                self._seen[keypoint.tobytes()] = tuple(measures)
+            progress(0.0)
+            self._look(*self._tile(tile), new[members])
         rows = [self._seen[keypoint.tobytes()] for keypoint in keypoints]
         return Appearance(*(np.array([row[part] for row in rows]) for part in range(len(Appearance._fields))))
 
+    def _look(self, grid: Grid, edges: EdgeMap, keypoints: np.ndarray) -> None:
+        for keypoint, *measures in zip(keypoints, *appearance(edges, grid.locate(keypoints)), strict=True):
+            self._seen[keypoint.tobytes()] = tuple(measures)
+
     def fragment(self, keypoint: np.ndarray) -> np.ndarray:
         """M x 2: the visible contour behind a keypoint, starting at it."""
-        grid, edges = self._tile(*self._by_tile(keypoint[None])[0][0])
+        grid, edges = self._tile(self._by_tile(keypoint[None])[0][0])
         start = (*grid.locate(keypoint)[:2], *-direction(keypoint[2]))
         longest = max((trace_fragment(edges, scale, *start) for scale in range(len(BLURS))), key=len)
         return np.vstack([keypoint[:2], longest[:, :2] * self.cell + (grid.x, grid.y)])
@@ -85,10 +96,11 @@ class Surroundings:
         x, y = np.rint(points[..., 0]).astype(np.intp), np.rint(points[..., 1]).astype(np.intp)
         return self.mask[np.clip(y, 0, height - 1), np.clip(x, 0, width - 1)] & self.on_image(points)
 
-    def sharpen(self, keypoints: np.ndarray) -> np.ndarray:
+    def sharpen(self, keypoints: np.ndarray, progress: Progress = no_progress) -> np.ndarray:
         """Keypoints found in coarse cells, moved sideways onto the edge as ever finer cells show it."""
         result = keypoints.copy()
         for keypoint in result:
+            progress(0.0)
             cell = self.cell
             while cell > 1:
                 cell = max(cell // 3, 1)
@@ -108,17 +120,20 @@ class Surroundings:
         moved = np.column_stack([points[np.arange(len(points)), nearest], keypoints[:, 2]])
         return moved[entries.any(axis=1)]
 
-    def _by_tile(self, points: np.ndarray) -> list[tuple[list[int], np.ndarray]]:
+    def _by_tile(self, points: np.ndarray) -> list[tuple[Tile, list[int]]]:
         left, top, right, bottom = self.hole.box
         inside = np.clip(points[:, :2], (left, top), (right - 1, bottom - 1))
-        tiles, which = np.unique((inside - (left, top)) // (_TILE * self.cell), axis=0, return_inverse=True)
-        return [(tile.astype(int).tolist(), np.flatnonzero(which.ravel() == i)) for i, tile in enumerate(tiles)]
+        members: dict[Tile, list[int]] = {}
+        for index, (column, row) in enumerate(((inside - (left, top)) // (_TILE * self.cell)).astype(int).tolist()):
+            members.setdefault((column, row), []).append(index)
+        return list(members.items())
 
-    def _analyse_tile(self, column: int, row: int) -> tuple[Grid, EdgeMap]:
-        left, top, right, bottom = self.hole.box
-        side = _TILE * self.cell
-        left, top = left + column * side, top + row * side
-        grid = self._grid(left, top, min(left + side, right), min(top + side, bottom), self.cell, _MARGIN)
+    def _analyse_tile(self, tile: Tile) -> tuple[Grid, EdgeMap]:
+        """The edges round the tile's stretch of the rim, or round the whole tile if it has none."""
+        corners = self.hole.box[:2] + np.add(tile, [[0], [1]]) * _TILE * self.cell
+        points = self._rims.get(tile, corners).astype(int)
+        (left, top), (right, bottom) = points.min(axis=0).tolist(), (points.max(axis=0) + 1).tolist()
+        grid = self._grid(left, top, right, bottom, self.cell, _MARGIN)
         return grid, edge_map(self.image, self.mask, grid)
 
     def _grid(self, left: int, top: int, right: int, bottom: int, cell: int, margin: int) -> Grid:

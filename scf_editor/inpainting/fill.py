@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from threading import Lock
 
 import numpy as np
@@ -11,7 +12,7 @@ from scf_editor.geometry import Curve
 from scf_editor.inpainting.bands import in_bands
 from scf_editor.inpainting.preview import paste_enlarged, preview_step, shrunk_curves
 from scf_editor.inpainting.regions import Region, plan_regions
-from scf_editor.inpainting.window import Canvas, fill_region, finite_pixels
+from scf_editor.inpainting.window import Canvas, Strip, fill_region, finite_pixels
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress
 
@@ -59,15 +60,17 @@ def fill_holes(
 def _fill(canvas: Canvas, seed: int, progress: Progress) -> None:
     waves = plan_regions(canvas.hole, partial(progress, 0.0))
     tally = _Tally(sum(region.area for wave in waves for region in wave), progress)
+    pulse = tally.part(0)
 
-    def fill(region: Region) -> tuple[np.ndarray, np.ndarray]:
+    def fill(region: Region) -> list[Strip]:
         return fill_region(canvas, region, seed, tally.part(region.area))
 
     for wave in waves:
         # Written only once the whole wave is done, so that no region sees how far another has come.
-        for region, (own, values) in zip(wave, parallel_map(fill, wave), strict=True):
-            canvas.pixels[region.box.slices][own] = values
-            canvas.unfilled[region.box.slices] &= ~own
+        for box, own, values in chain.from_iterable(parallel_map(fill, wave)):
+            pulse(0.0)
+            canvas.pixels[box.slices][own] = values
+            canvas.unfilled[box.slices] &= ~own
 
 
 def _fill_coarsely(canvas: Canvas, seed: int, progress: Progress) -> bool:

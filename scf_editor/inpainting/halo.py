@@ -13,14 +13,17 @@ MIN_RING_PIXELS = 40
 CONTRAST = 1.45
 NOISE_FLOOR = 0.02
 SPECK_PER_DEPTH = 0.15
+MOST_SPECKS = 0.05
 
 
-def missed_specks(visible: np.ndarray, depth: float) -> np.ndarray:
+def missed_specks(hole: np.ndarray, visible: np.ndarray, depth: float) -> np.ndarray:
     """Small visible islands in a deep hole. They are bits of the object that the brush missed, not background."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(visible.view(np.uint8), connectivity=4)
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    small = areas < min((SPECK_PER_DEPTH * depth) ** 2, areas.max(initial=0) / 100)
-    return np.append(False, small)[np.asarray(labels, np.int32)] if small.any() else np.zeros_like(visible)
+    outlines, links = cv2.findContours(hole.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    islands = [outline for outline, link in zip(outlines, links[0], strict=True) if link[3] >= 0]
+    small = [outline for outline in islands if cv2.contourArea(outline) < (SPECK_PER_DEPTH * depth) ** 2]
+    specks = cv2.drawContours(np.zeros(hole.shape, np.uint8), small, -1, (1,), cv2.FILLED).view(bool) & visible
+    # Under a mask with many gaps, specks are all there is to go by.
+    return specks & (np.count_nonzero(specks) < MOST_SPECKS * np.count_nonzero(visible))
 
 
 def halo_width(lanes: np.ndarray, visible: np.ndarray, distance: np.ndarray) -> int:

@@ -36,6 +36,7 @@ def carry_profiles(level: Level, values: np.ndarray, caution: float, pulse: Puls
     """
     hold = np.zeros(len(values), np.float32)
     if level.guides:
+        pulse()
         parts = [_stations(guide, index, caution, level.state.shape) for index, guide in enumerate(level.guides)]
         stations = Stations(*(np.concatenate(column) for column in zip(*parts, strict=True)))
         nearest = np.full(level.state.shape, -1, np.int32)
@@ -45,6 +46,7 @@ def carry_profiles(level: Level, values: np.ndarray, caution: float, pulse: Puls
         weights = np.zeros(sums.shape[:2], np.float32)
         pulse()
         _carry(level.features, level.state, stations, nearest, sums, weights)
+        pulse()
         _blend(stations, nearest, sums, weights, level.hole_pixels, values, hold)
     return hold
 

@@ -14,7 +14,7 @@ from scf_editor.inpainting.pyramid import KNOWN, MAX_DEPTH, Level
 from scf_editor.kernels import fast_kernel
 from scf_editor.simd import LANES, load, multiply_add, splat, store
 
-PIXELS_PER_CALL = 16384
+PIXELS_PER_CALL, RIM_PIXELS_PER_CALL = 16384, 256
 SAY_AT_DEPTH = 0.8 ** np.arange(MAX_DEPTH + 1)
 """Patches nearer the rim have seen more of the photo."""
 
@@ -43,11 +43,17 @@ class Ballot:
     def close_seam(self, sharpness: float) -> None:
         """Spread into the hole whatever the patches get wrong about the visible pixels on its rim."""
         level = self.level
+        self.pulse()
         beside = cv2.dilate(level.hole.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))).view(bool)
         rim = np.flatnonzero(beside & (level.state >= KNOWN))
         errors = np.zeros(level.features.shape, np.float32)
         flat_errors, flat_features = errors.reshape(-1, LANES), level.features.reshape(-1, LANES)
-        flat_errors[rim] = flat_features[rim]
+
+        def copy_rim(start: int, stop: int) -> None:
+            flat_errors[rim[start:stop]] = flat_features[rim[start:stop]]
+
+        # In short runs, because the first write to each page of a large new array is slow.
+        in_runs(copy_rim, len(rim), RIM_PIXELS_PER_CALL, self.pulse)
         self._cast(sharpness, rim, errors)
         flat_errors[rim] = (flat_features[rim] - flat_errors[rim]).clip(-LARGEST_SEAM, LARGEST_SEAM)
         diffuse(errors, level, SEAM_SWEEPS, self.pulse)

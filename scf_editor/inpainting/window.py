@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,6 +26,14 @@ SOURCES_PER_HOLE_PIXEL = 4
 MIN_SOURCES = 2000
 DONOR_CANDIDATES = 10_000
 PATCH_SIDE = 5
+
+
+class Strip(NamedTuple):
+    """The N x channels `values` of the pixels that are `own` within a box."""
+
+    box: Box
+    own: np.ndarray
+    values: np.ndarray
 
 
 @dataclass
@@ -67,8 +76,8 @@ def finite_pixels(pixels: np.ndarray) -> np.ndarray:
     return finite
 
 
-def fill_region(canvas: Canvas, region: Region, seed: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-    """The mask of the region's pixels within its box, and their N x channels values."""
+def fill_region(canvas: Canvas, region: Region, seed: int, progress: Progress) -> list[Strip]:
+    """The region's new pixels, a few rows at a time."""
     pulse = partial(progress, 0.0)
     box = region.box.grown(int(MARGIN + MARGIN_PER_DEPTH * region.depth), canvas.hole.shape)
     state = canvas.state(box)
@@ -90,8 +99,12 @@ def fill_region(canvas: Canvas, region: Region, seed: int, progress: Progress) -
     synthesise(Level(features, state, guides, 1), region.depth + halo_width, random, progress)
 
     lanes = features[region.box.within(origin).slices][..., :COLOUR_LANES]
-    bands = in_bands(lambda top, bottom: code.decode(lanes[top:bottom][own[top:bottom]]), own.shape, pulse)
-    return own, np.vstack(bands)
+
+    def strip(top: int, bottom: int) -> Strip:
+        rows = region.box._replace(top=region.box.top + top, bottom=region.box.top + bottom)
+        return Strip(rows, own[top:bottom], code.decode(lanes[top:bottom][own[top:bottom]]))
+
+    return in_bands(strip, own.shape, pulse)
 
 
 def _donor_box(canvas: Canvas, window: Box, state: np.ndarray) -> Box | None:
@@ -144,7 +157,8 @@ def _hide_halo(features: np.ndarray, state: np.ndarray, depth: float, pulse: Pul
     """
     near = Box.around(state == HOLE).grown(halo.REACH, state.shape).slices
     state = state[near]
-    state[halo.missed_specks(state >= KNOWN, depth)] = HOLE
+    state[halo.missed_specks(state == HOLE, state >= KNOWN, depth)] = HOLE
+    pulse()
     distance = cv2.distanceTransform((state != HOLE).view(np.uint8), cv2.DIST_L2, 5)
     pulse()
     width = halo.halo_width(features[near][..., :COLOUR_LANES], state >= KNOWN, distance)
