@@ -1,6 +1,7 @@
 """What the user has made. Fields, traced curves and unapplied fills are derived from it."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Literal, NamedTuple, Self, get_args
@@ -52,19 +53,29 @@ class Edits:
     links: tuple[Link, ...] = ()
     guides: tuple[Guide, ...] = ()
 
-    def merged(self, detected: Iterable[Keypoint]) -> list[Keypoint]:
-        """The keypoints in force: the user's, then the detected ones that those do not stand in for."""
+    def merged(self, detected: Sequence[Keypoint]) -> list[Keypoint]:
+        """The keypoints in force: the detected ones, then the user's.
+
+        One of the user's takes the place of the nearest detected one that has gone, so that edits keep the numbering.
+        """
         held = np.array([keypoint[:3] for keypoint in (*self.keypoints, *self.dismissed)]).reshape(-1, 3)
 
-        def is_new(keypoint: Keypoint) -> bool:
+        def has_gone(keypoint: Keypoint) -> bool:
             near = np.hypot(held[:, 0] - keypoint.x, held[:, 1] - keypoint.y) < _SAME_PLACE
-            return not (np.abs(turn(held[near, 2], keypoint.angle)) < _SAME_ANGLE).any()
+            return bool((np.abs(turn(held[near, 2], keypoint.angle)) < _SAME_ANGLE).any())
 
-        return [*self.keypoints, *(filter(is_new, detected) if len(held) else detected)]
+        gone = {place for place, keypoint in enumerate(detected) if has_gone(keypoint)} if len(held) else set()
+        places: list[Keypoint | None] = [None if place in gone else keypoint for place, keypoint in enumerate(detected)]
+        own = dict.fromkeys(self.keypoints)
+        for _, place, keypoint in sorted((math.dist(detected[p][:2], k[:2]), p, k) for p in gone for k in own):
+            if places[place] is None and keypoint in own:
+                places[place] = keypoint
+                del own[keypoint]
+        return [*filter(None, places), *own]
 
-    def rules(self) -> Rules:
-        """The links and guides, by index into `merged`."""
-        index = {keypoint: i for i, keypoint in enumerate(self.keypoints)}
+    def rules(self, keypoints: Sequence[Keypoint]) -> Rules:
+        """The links and guides, by index into the `merged` keypoints."""
+        index = {keypoint: i for i, keypoint in enumerate(keypoints)}
         pairs = [(tuple(sorted((index[link.a], index[link.b]))), link.joined) for link in self.links]
         forced, forbidden = (frozenset((a, b) for (a, b), j in pairs if j == kind and a != b) for kind in (True, False))
         return Rules(forced, forbidden, frozenset(index[k] for guide in self.guides for k in guide.keypoints))

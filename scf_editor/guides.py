@@ -40,7 +40,7 @@ class Guide:
         count = int(np.clip(arc_lengths(path)[-1] / tolerance * 2, 16, 600))
         path = resample(path, count)
         corners = _corners(path, tolerance)
-        chosen = {0, count - 1, *corners} if corners else {0, count // 2, count - 1}
+        chosen = {0, count - 1, *corners}
         while True:
             guide = cls(tuple((float(path[i, 0]), float(path[i, 1]), i in corners) for i in sorted(chosen)), keypoints)
             errors = np.hypot(*(path[:, None] - resample(guide.points, 2 * count)).T).min(axis=0)

@@ -155,9 +155,9 @@ def with_detection(document: Document, analysis: Analysis, progress: Progress = 
 def solve(document: Document, analysis: Analysis, progress: Progress = no_progress) -> tuple[Document, Completion]:
     """`with_detection`, and the curves traced under the user's edits."""
     document = with_detection(document, analysis, portion(progress, 0, 0.7))
-    settings, edits = document.settings, document.edits
+    settings, edits, keypoints = document.settings, document.edits, document.keypoints
     drawn = [guide.points for guide in edits.guides]
-    return document, analysis.complete(document.keypoints, settings, edits.rules(), drawn, portion(progress, 0.7, 1))
+    return document, analysis.complete(keypoints, settings, edits.rules(keypoints), drawn, portion(progress, 0.7, 1))
 
 
 def all_curves(document: Document, completion: Completion) -> list[Curve]:

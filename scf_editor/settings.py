@@ -117,7 +117,7 @@ class ViewSettings(Record):
     orientation: Annotated[float | None, Field(ge=0, le=360, title="One orientation")] = None
     """Show only the walks that head this way, in degrees."""
 
-    only_selected: Annotated[bool, Field(title="Selected keypoints only")] = False
+    only_selected: Annotated[bool, Field(title="Only the selection")] = False
     """Show the field of one selected keypoint, or that between several."""
 
     def opacity(self, layer: LayerName) -> float:

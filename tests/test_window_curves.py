@@ -7,7 +7,9 @@ from scenes import horizon, scene, two_pairs
 from user import ALT, CONTROL, LEFT, SHIFT
 
 from scf_editor.contours.aiming import angle_at
-from scf_editor.geometry import Role, direction, resample, turn
+from scf_editor.document import Edits
+from scf_editor.geometry import Keypoint, Role, direction, resample, turn
+from scf_editor.gui.examples import kanizsa_triangle
 from scf_editor.gui.marks import HANDLE_LENGTH
 from scf_editor.guides import Guide
 
@@ -35,6 +37,22 @@ def test_the_angle_points_to_where_an_edge_is_hidden(angle):
     image, hole = np.clip(offsets @ direction(angle + 90) + 0.5, 0, 1), offsets @ direction(angle) > 2
     assert abs(turn(angle_at(image, hole, np.array([40.0, 40])), angle)) < 4
     assert angle_at(image * 0, hole, np.array([40.0, 40])) is None
+
+
+def test_at_an_inducer_the_angle_carries_on_the_straight_edge():
+    document = kanizsa_triangle()
+    for keypoint in document.keypoints:
+        for miss in ((0, 0), (1, -1)):
+            angle = angle_at(document.image, document.masks["hole"], np.add(keypoint[:2], miss))
+            assert abs(turn(angle, keypoint.angle)) < 1.5
+
+
+def test_edits_keep_the_numbering():
+    found = [Keypoint(10.0 * i, 0, 0, detected=True) for i in range(5)]
+    moved, added = found[1]._replace(y=4, detected=False), Keypoint(3, 30, 0)
+    edits = Edits().adding(added).linking(found[4], found[2], True).changing({found[1]: moved})
+    assert edits.merged(found) == [found[0], moved, *found[2:], added]
+    assert edits.rules(edits.merged(found)).forced == {(2, 4)}
 
 
 def test_the_field_and_the_curve_follow_a_keypoint_while_it_is_held(user):
@@ -141,8 +159,8 @@ def test_a_fitted_guide_is_close_and_has_few_points(seed):
 def type_into(user, row, column, text):
     table = user.window.tables.keypoint_table
     QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(row, column)).center())
-    user.keys("F2", "Ctrl+A")
-    QTest.keyClicks(QApplication.focusWidget(), text)
+    for character in text:
+        QTest.keyClick(user.window.windowHandle(), character)
     QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_Return)
     user.wait()
 
@@ -154,7 +172,7 @@ def test_exact_values_are_typed_in_the_table(user):
     type_into(user, 1, 2, "-170.5")
     assert user.document.keypoints[1][:3] == (118.125, 45, 189.5)
     type_into(user, 1, 1, "500")
-    type_into(user, 1, 1, "bf")
+    type_into(user, 1, 1, "2bf")
     assert user.document.keypoints[1].y == 45 and user.canvas.tool.title == "Move keypoints"
     assert "off the 160 x 120 image" in user.failures[0] and "not a number" in user.failures[1]
 
@@ -173,7 +191,7 @@ def test_the_pair_table_gives_reasons_and_selects_on_the_canvas(user):
     user.until(lambda: [index.row() for index in table.selectionModel().selectedRows()] == [rows["3 and 4"]], 5)
     table.setFocus()
     user.keys("Ctrl+C")
-    assert QApplication.clipboard().text().startswith("Pair\tAffinity\tOutcome\n1 and 2\t1\tJoined")
+    assert QApplication.clipboard().text().startswith("#\tPair\tAffinity\tOutcome\n1\t1 and 2\t1\tJoined")
     QApplication.clipboard().clear()
 
 

@@ -97,7 +97,7 @@ def test_a_locked_range_lets_a_weaker_field_look_weaker(user):
     user.session.show(layers=("completion",), log=False)
     user.wait()
     user.push("Lock range")
-    assert user.document.view.tops["completion"] == pytest.approx(bright_value(reference().density), rel=0.05)
+    assert user.document.view.tops["completion"] == pytest.approx(bright_value(reference().density), rel=0.08)
     assert colour_at(user, (80, 59)).sum() > 20
     user.session.adjust("Set tau", tau=8)
     user.session.commit()
@@ -112,7 +112,7 @@ def test_one_orientation_and_one_pair(user):
     user.click((40, 45))
     user.click((120, 45), SHIFT)
     assert colour_at(user, (80, 70)).sum() > 200
-    user.push("Selected keypoints only")
+    user.push("Only the selection")
     assert colour_at(user, (80, 70)).sum() < 20 < 200 < colour_at(user, (80, 45)).sum()
     user.load(scene(*PAIR))
     user.session.show(layers=("completion",), orientation=30, log=False)

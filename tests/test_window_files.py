@@ -41,10 +41,10 @@ def test_a_project_reopens_looking_the_same(launch, tmp_path):
     user.push("Source field")
     user.wait()
     assert user.window.isWindowModified()
-    user.answering(lambda: user.keys("Ctrl+S"), tmp_path / "work")
+    user.answering(lambda: user.keys("Ctrl+S"), tmp_path / "work0.5")
     assert not user.window.isWindowModified()
     other = launch()
-    other.push("work.scf")
+    other.push("work0.5.scf")
     assert (seen(other) == seen(user)).all()
     assert_same(other.document, user.document)
 

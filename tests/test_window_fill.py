@@ -120,4 +120,19 @@ def test_a_fill_that_cannot_be_made_says_why(user):
     user.wait()
     user.keys("F")
     user.wait()
-    assert "nothing to copy from" in user.window.banner.text.text() and not user.editor.filling.wanted
+    assert "nothing to copy from" in user.window.banner.text.text() and not user.editor.filling.proposal
+    user.keys("Ctrl+Z", "Ctrl+Y")
+    user.wait()
+    user.keys("Ctrl+Z", "Ctrl+Z")
+    assert not user.document.masks["hole"].any() and not user.window.banner.isVisible()
+
+
+def test_the_next_spot_can_be_painted_while_a_fill_waits_to_be_applied(user):
+    user.load(horizon(masked=True))
+    user.editor.lanes.fill.hold(True)
+    user.keys("Return", "Return")
+    user.click((20, 20))
+    user.editor.lanes.fill.hold(False)
+    user.wait()
+    assert (user.document.image == scf.inpaint(horizon().image, horizon(masked=True).masks["hole"])).all()
+    assert user.document.masks["hole"][20, 20] and not user.document.masks["hole"][42:].any()

@@ -119,5 +119,5 @@ def _read(archive: zipfile.ZipFile) -> Document:
     as_keypoints([keypoint[:3] for keypoint in document.keypoints], document.shape)
     if not all(0 < keypoint.role <= Role.AUTO for keypoint in document.keypoints):
         raise InputError("a keypoint has no role")
-    document.edits.rules()  # raises KeyError if a link or a guide names a keypoint that is not there
+    document.edits.rules(document.edits.keypoints)  # KeyError if a link or a guide names one that is not there
     return document

@@ -58,12 +58,16 @@ class Command(NamedTuple):
 
 
 def _role(role: Role, text: str, key: str) -> Command:
-    return Command(text, lambda w: editing.set_role(w.editor, role), key, enabled=_selected(1))
+    return Command(text, lambda w: editing.set_role(w.editor, role), key, enabled=_selected(1), on_canvas=True)
 
 
 def _nudge(word: str, dx: int, dy: int) -> Command:
     text = f"Nudge {word.lower()}"
     return Command(text, lambda w: editing.nudge(w.editor, dx, dy), word, enabled=_selected(1), on_canvas=True)
+
+
+def _turn(text: str, degrees: float, key: str) -> Command:
+    return Command(text, lambda w: editing.turn_by(w.editor, degrees), key, enabled=_selected(1), on_canvas=True)
 
 
 def _theme(name: str, text: str) -> Command:
@@ -115,6 +119,8 @@ COMMANDS = {
     "vary": Command("Another variation", lambda w: w.editor.filling.vary(), "Shift+F", "mdi6.dice-5-outline", _filling),
     "apply": Command("Apply", lambda w: w.editor.filling.apply(), "Ctrl+Return", enabled=_filling),
     "discard": Command("Discard fill", lambda w: w.editor.filling.discard(), enabled=_filling),
+    "masks": Command("Show mask", lambda w: w.editor.set_options(shows_masks=not w.editor.shows_masks), "M",
+                     enabled=_filling, checked=lambda w: w.editor.shows_masks),
     "split": Command("Before / after", lambda w: w.editor.toggle_split(), "Y", "mdi6.compare",
                      lambda w: w.editor.split or w.editor.backdrop.retouched, lambda w: w.editor.split),
 
@@ -123,9 +129,8 @@ COMMANDS = {
     "either": _role(Role.AUTO, "Either", "3"),
     "left": _nudge("Left", -1, 0), "right": _nudge("Right", 1, 0),
     "up": _nudge("Up", 0, -1), "down": _nudge("Down", 0, 1),
-    "turn_left": Command("Turn 1° anticlockwise", lambda w: editing.turn_by(w.editor, 1), ",", enabled=_selected(1)),
-    "turn_right": Command("Turn 1° clockwise", lambda w: editing.turn_by(w.editor, -1), ".", enabled=_selected(1)),
-    "reverse": Command("Turn round", lambda w: editing.turn_by(w.editor, 180), "T", enabled=_selected(1)),
+    "turn_left": _turn("Turn 1° anticlockwise", 1, ","), "turn_right": _turn("Turn 1° clockwise", -1, "."),
+    "reverse": _turn("Turn round", 180, "T"),
     "link": Command("Link", lambda w: editing.link(w.editor, True), "J", enabled=_selected(2, 2)),
     "forbid": Command("Forbid link", lambda w: editing.link(w.editor, False), "X", enabled=_selected(2, 2)),
     "unlink": Command("Pair automatically", lambda w: editing.link(w.editor, None), "U", enabled=_selected(1)),
@@ -160,7 +165,7 @@ MENUS = {
     "&File": "new open recent welcome | save save_as | save_image export_view export_curves export_fields | quit",
     "&Edit": "undo redo | paste | select_all delete | tools",
     "&Mask": "grow shrink invert clear | smaller larger | import_mask export_mask",
-    "F&ill": "fill vary apply discard | split",
+    "F&ill": "fill vary apply discard | masks split",
     "&Outlines": "source sink either | turn_left turn_right reverse | link forbid unlink next | corner | reset",
     "&View": "retouch field | zoom_in zoom_out fit actual | tables history sheet schemes | system light dark",
     "&Help": "shortcuts",

@@ -32,6 +32,9 @@ def ask_to_save(parent: QWidget, title: str, suggestion: Path, kinds: Kinds) -> 
     dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(kinds[filters[name]][0]))
     chosen = (Path(dialog.selectedFiles()[0]), filters[dialog.selectedNameFilter()]) if dialog.exec() else None
     dialog.deleteLater()
+    if chosen and not chosen[0].suffix[1:].isalpha():  # as in "sigma0.05", which the dialog takes for a suffix
+        path = chosen[0].with_name(chosen[0].name + kinds[chosen[1]][0])
+        return ask_to_save(parent, title, path, kinds) if path.exists() else (path, chosen[1])
     return chosen
 
 
@@ -51,8 +54,9 @@ def ask_for_size(parent: QWidget) -> tuple[int, int] | None:
     return shape
 
 
-def ask_about_unsaved(parent: QWidget, name: str) -> Literal["save", "discard", "cancel"]:
-    box = _question(parent, f"Save your work on “{name}” as a project?", _Button.Save | _Button.Discard)
+def ask_about_unsaved(parent: QWidget, name: str, is_project: bool) -> Literal["save", "discard", "cancel"]:
+    text = f"Save the changes to “{name}”?" if is_project else f"Save your work on “{name}” as a project?"
+    box = _question(parent, text, _Button.Save | _Button.Discard)
     box.setInformativeText("Otherwise the changes that are in no saved project or image will be lost.")
     box.setDefaultButton(_Button.Save)
     answer = box.exec()

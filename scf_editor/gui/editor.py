@@ -30,6 +30,7 @@ class Editor(QObject):
     brush_size : its diameter in image pixels.
     target : the mask that the mask tools paint.
     split : where the before/after divider stands, as a share of the canvas's width; None for no divider.
+    shows_masks : whether the masks are tinted over a fill too.
     peeking : whether the original is on show instead of the work.
     """
 
@@ -45,7 +46,8 @@ class Editor(QObject):
         self.live = Live(self.session, self.viewport, lanes.live)
         self.filling = Filling(self.session, self.live, lanes.fill)
         self.backdrop = Backdrop(self.session, self.filling, self.viewport, lanes.display)
-        self.brush_size, self.peeking = 24, False
+        self.brush_size, self.peeking, self.shows_masks = 24, False, False
+        self.filling.applied.connect(lambda: self.set_options(target="hole", shows_masks=False))
         self.target: MaskName = "hole"
         self.split: float | None = None
         for lane in lanes.all:

@@ -48,7 +48,8 @@ class Exports:
         suffix = source.suffix.lower() if source and source.suffix.lower() in suffixes else suffixes[0]
         solve, unfilled = self._solver(), session.coverage["hole"].any() and not filling
         # Then the image is all that there is to keep.
-        complete = not self._storage.project and not unfilled and document.edits == Edits()
+        complete = not self._storage.project and document.edits == Edits()
+        complete &= not any(coverage.any() for coverage in session.coverage.values())
 
         def write(path: Path, _: str, progress: Progress) -> None:
             check_format(path, document.image)

@@ -15,7 +15,7 @@ from scf_editor.gui.session import Session
 from scf_editor.gui.solution import Solution
 from scf_editor.inpainting.preview import preview_step
 from scf_editor.masks import Window, changed_windows
-from scf_editor.progress import Progress
+from scf_editor.progress import Progress, portion
 
 
 class Proposal(NamedTuple):
@@ -34,6 +34,7 @@ def filled_image(document: Document, solution: Solution, preview: bool, progress
 
 class Filling(QObject):
     changed = Signal()
+    applied = Signal()
 
     def __init__(self, session: Session, live: Live, lane: Lane) -> None:
         super().__init__(session)
@@ -42,6 +43,7 @@ class Filling(QObject):
         self._asked: tuple[Document, bool] | None = None
         self._to_apply: Document | None = None
         session.opened.connect(self._drop)
+        lane.failed.connect(self._give_up)
         for signal in (session.changed, session.settled, live.solved):
             signal.connect(self._follow)
 
@@ -69,24 +71,42 @@ class Filling(QObject):
         self._session.adjust("Another variation", seed=(self._session.document.settings.seed + 1) % 2**32)
         self._session.commit()
 
+    @property
+    def applying(self) -> bool:
+        return self._to_apply is not None
+
     def apply(self) -> None:
-        """Keep the fill, as soon as it is there at full resolution."""
+        """Keep the fill as soon as it is there at full resolution. The next hole can be painted meanwhile."""
+        self._to_apply = document = self._to_apply or self._session.snapshot()
         if final := self.final:
-            self._session.apply_fill(final.image, final.filled or [])
-        else:
-            self._to_apply = self._session.snapshot()
+            self._show(final)
+        elif not (self._asked and self._asked[0].fills_like(document) and not self._asked[1] and self._lane.current):
+            self._submit(document, preview=False)
+        self.changed.emit()
 
     def _drop(self) -> None:
         self._lane.clear()
         self.proposal, self._asked, self._to_apply = None, None, None
         self.changed.emit()
 
+    def _give_up(self) -> None:
+        """Until the next change. A step in the history would be pushed again by every undo of it."""
+        self.proposal, self._to_apply = None, None
+        self._asked = self._asked and (self._asked[0], False)
+        self.changed.emit()
+
     def _follow(self) -> None:
         session = self._session
         if not self.wanted:
-            if self._asked or self._to_apply:
+            if self._asked:
                 self._drop()
             return
+        if waiting := self._to_apply:
+            now = session.document
+            if waiting.image is now.image and (waiting.edits, waiting.settings) == (now.edits, now.settings):
+                return
+            self._to_apply = None
+            self.changed.emit()
         # In a drag the curves are always a step behind, and a preview of that step is better than none.
         solution = self._live.solution if session.in_gesture else self._live.current
         if session.painting or not solution or solution.document.masks["hole"] is not session.document.masks["hole"]:
@@ -95,12 +115,15 @@ class Filling(QObject):
         if not document.traces_like(solution.document):
             document = solution.document
         if not self._asked or not self._asked[0].fills_like(document):
-            self._submit(document, solution, preview=True)
+            self._submit(document, preview=True)
         elif self._asked[1] and self._lane.idle and not session.in_gesture and not self.final:
-            self._submit(document, solution, preview=False)
+            self._submit(document, preview=False)
 
-    def _submit(self, document: Document, solution: Solution, preview: bool) -> None:
+    def _submit(self, document: Document, preview: bool) -> None:
+        earlier = self._live.solution
+
         def work(progress: Progress) -> Proposal:
+            solution = Solution.of(document, earlier, portion(progress, 0, 0))
             rough = preview and preview_step(document.masks["hole"]) > 1
             image = filled_image(document, solution, rough, progress)
             filled = None if rough else changed_windows(document.image, image)
@@ -113,8 +136,9 @@ class Filling(QObject):
     def _show(self, proposal: Proposal) -> None:
         self.proposal = proposal
         self.changed.emit()
-        self._follow()
-        if self._to_apply and self.final:
-            wanted, self._to_apply = self._to_apply, None
-            if wanted.fills_like(proposal.document):
-                self.apply()
+        if self._to_apply and proposal.filled is not None and self._to_apply.fills_like(proposal.document):
+            self._to_apply = None
+            self._session.apply_fill(proposal.image, proposal.filled, proposal.document.masks["hole"])
+            self.applied.emit()
+        else:
+            self._follow()

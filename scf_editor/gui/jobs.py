@@ -23,7 +23,7 @@ class Job:
     label : what the status bar calls it; empty for work that is never shown there.
     yields : whether a newer job cancels it. Previews do not yield, or a drag would never show one.
     finishes : whether `done` is still called if a cancel came too late to stop the work, as when a file got written.
-    stopped : called instead of `done` if it fails or the user cancels it.
+    stopped : called instead of `done` if the user cancels it.
     """
 
     label: str
@@ -53,7 +53,7 @@ class Lane(QObject):
         super().__init__(parent)
         self.running: Job | None = None
         self._waiting: deque[Job] = deque(maxlen=None if keeps_all else 1)
-        self._held = False
+        self._holds = 0
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="scf-job")
         self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
@@ -73,8 +73,8 @@ class Lane(QObject):
         self._advance()
 
     def hold(self, held: bool) -> None:
-        """While held, jobs wait."""
-        self._held = held
+        """Jobs wait until every hold has been let go."""
+        self._holds += 1 if held else -1
         self._advance()
 
     def clear(self) -> list[Job]:
@@ -93,11 +93,11 @@ class Lane(QObject):
 
     def close(self) -> None:
         self.clear()
-        self._held = True
+        self._holds += 1
         self._thread.shutdown()
 
     def _advance(self) -> None:
-        if self._waiting and not self.running and not self._held:
+        if self._waiting and not self.running and not self._holds:
             job = self.running = self._waiting.popleft()
             job.started = time.monotonic()
             self._thread.submit(job.work, job.report).add_done_callback(self._finished.emit)
@@ -111,7 +111,6 @@ class Lane(QObject):
             return
         if error:
             self.failed.emit(_message(error))
-            job.stopped()
         else:
             job.done(future.result())
 

@@ -9,7 +9,7 @@ from scf_editor.gui.overlay import Overlay, ramp
 from scf_editor.gui.pyramids import as_qimage
 from scf_editor.settings import ViewSettings
 
-_WIDTH, _ROW, _PADDING = 250, 50, 10
+_WIDTH, _ROW, _PADDING = 280, 50, 10
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
 
@@ -43,7 +43,7 @@ def draw_legend(painter: QPainter, frame: QRectF, overlay: Overlay, view: ViewSe
         floor = 10.0**-DECADES if view.log else 0
         low, high = (f"{top * floor:.2g}", f"{top:.2g} or more") if top else (f"{floor:.1%}", "100%, for each hole")
         title = layer.capitalize() + ("" if view.orientation is None else f" at {view.orientation:g}°")
-        note = ("log" if view.log else "linear") + (", locked" if locked else "")
+        note = overlay.walk * (row == 0) + ("log" if view.log else "linear") + (", locked" if locked else "")
         colours = np.ascontiguousarray(ramp(layer)[None])
         painter.drawImage(label(row, title, note, low, high), as_qimage(colours))
     if rows > len(fields):

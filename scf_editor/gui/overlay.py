@@ -50,6 +50,7 @@ class Overlay:
     Attributes
     ----------
     arrows : rows of (x, y, angle, strength from 0 to 1).
+    walk : sigma and tau, if all that is in view shares them.
     tops : for each field and each hole in view, the value from which it is at full brightness unless locked.
     """
 
@@ -57,6 +58,7 @@ class Overlay:
     arrows: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
     fragments: list[np.ndarray] = field(default_factory=list)
     walks: list[np.ndarray] = field(default_factory=list)
+    walk: str = ""
     tops: dict[Layer, list[float]] = field(default_factory=dict)
 
 
@@ -74,6 +76,8 @@ def render(solution: Solution, request: Request, progress: Progress) -> Overlay:
     layers = layers or ([steering] if steering else [])
     parts = [(scene, _reach(scene, layers, request.window, solution.document.shape)) for scene in shown]
     parts = [(scene, window) for scene, window in parts if layers and _area(window)]
+    walks = {f"σ {scene.sigma:.3g}, τ {scene.tau:.3g}, " for scene, _ in parts}
+    overlay.walk = walks.pop() if len(walks) == 1 else ""
     weight = len(layers) * (1 if view.orientation is None else 3)
     step = max(
         step_for(weight * sum(_area(w) * len(scene.roles) for scene, w in parts), _LOOKUPS[request.draft]),
@@ -83,7 +87,8 @@ def render(solution: Solution, request: Request, progress: Progress) -> Overlay:
         grid, report = grid_over(window, step), portion(progress, number / len(parts), (number + 1) / len(parts))
         for layer in layers:
             summary = scene.summary(layer, grid, view.orientation, request.draft, report)
-            top = bright_value(summary.density)
+            # All slices share one scale, or an empty one would be stretched into noise.
+            top = bright_value(summary.density if view.orientation is None else summary.magnitude)
             overlay.tops.setdefault(layer, []).append(top)
             brightness = levels(summary.density, (view.tops or {}).get(layer, top), view.log)
             if view.opacity(layer):
@@ -92,7 +97,7 @@ def render(solution: Solution, request: Request, progress: Progress) -> Overlay:
                 _add(overlay, "hue", grid, brightness, _hues(summary.theta_star, brightness))
             if layer == steering and view.opacity("arrows"):
                 arrows = _arrows(summary, brightness, grid, request.zoom)
-                if layer == "completion" and (scene.roles == Role.AUTO).all():
+                if layer == "completion":
                     _break_ties(arrows, solution)
                 overlay.arrows = np.vstack([overlay.arrows, arrows])
     return overlay
@@ -156,11 +161,14 @@ def _arrows(summary: Summary, brightness: np.ndarray, grid: Grid, zoom: float) -
 
 def _break_ties(arrows: np.ndarray, solution: Solution) -> None:
     """Without roles, opposite headings are equally likely. Point each arrow the way that its nearest curve runs."""
-    paths = [resample(curve.points, 6) for curve in solution.completion.curves[:200]]
-    paths = paths or [np.array([(0, 0), (1, -0.01)])]
+    curves = solution.completion.curves[:200]
+    paths = [resample(curve.points, 6) for curve in curves] or [np.array([(0, 0), (1, -0.01)])]
+    ends = [solution.ends(curve) for curve in curves] or [tuple(solution.keypoints)]
+    tied = [all(keypoint.role == Role.AUTO for keypoint in keypoints) for keypoints in ends]
     places, tangents = np.vstack([p[:-1] + p[1:] for p in paths]) / 2, np.vstack([p[1:] - p[:-1] for p in paths])
     nearest = np.abs(arrows[:, :2] @ [[1], [1j]] - places @ (1, 1j)).argmin(axis=1)
-    arrows[:, 2] += 180 * ((direction(arrows[:, 2]) * tangents[nearest]).sum(axis=1) < 0)
+    backward = (direction(arrows[:, 2]) * tangents[nearest]).sum(axis=1) < 0
+    arrows[:, 2] += 180 * (backward & np.array(tied)[nearest // (len(paths[0]) - 1)])
 
 
 def _edges(solution: Solution, request: Request) -> Raster:

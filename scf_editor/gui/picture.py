@@ -59,7 +59,7 @@ def _draw_masks(painter: QPainter, area: QRectF, editor: Editor, filled: bool) -
     view = editor.session.document.view
     painter.setOpacity(view.opacity("mask"))
     for name, colour in MASK_COLOURS.items():
-        if view.opacity("mask") and (not filled or name == editor.target != "hole"):
+        if view.opacity("mask") and (not filled or editor.shows_masks or name == editor.target != "hole"):
             dark = name == "hole" and view.task == "field"
             editor.backdrop.draw_mask(painter, area, name, _UNDER_A_FIELD if dark else colour)
 

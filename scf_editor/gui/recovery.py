@@ -12,7 +12,7 @@ from scf_editor.gui.jobs import Job
 
 _AUTOSAVE_MS = 5000
 _BYTES_PER_MS = 2400  # a large photo is saved less often, to spare the disk
-_PROJECT, _LOCK = "work.scf", "lock"
+_PROJECT, _NAME, _LOCK = "work.scf", "name", "lock"
 
 
 class Recovery(QObject):
@@ -69,6 +69,7 @@ class Recovery(QObject):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._lock.isLocked():
                 self._lock.tryLock(0)
+            (self._folder / _NAME).write_bytes(document.name.encode(errors="replace"))
             write_project(self._folder / _PROJECT, document, compress=False)
 
         def done(_: None) -> None:
@@ -76,6 +77,10 @@ class Recovery(QObject):
                 self._drop_adopted()
 
         self._editor.lanes.autosave.submit(Job("", work, done))
+
+
+def name_of(autosave: Path) -> str:
+    return autosave.with_name(_NAME).read_bytes().decode(errors="replace")
 
 
 def discard(autosave: Path) -> None:

@@ -58,6 +58,7 @@ class Session(QObject):
         self._name, self._previous_image = "", document.image
         self._touched: dict[MaskName, Window] = {}
         self._last_detected = document.detected or ()
+        self._merged: tuple[object, object, list[Keypoint]] = None, None, []
 
     @property
     def in_gesture(self) -> bool:
@@ -70,7 +71,10 @@ class Session(QObject):
     @property
     def keypoints(self) -> list[Keypoint]:
         """Those on show. The detected ones stay until a new detection replaces them."""
-        return self.document.edits.merged(self._last_detected)
+        edits, detected = self.document.edits, self._last_detected
+        if self._merged[0] is not edits or self._merged[1] is not detected:
+            self._merged = edits, detected, edits.merged(detected)
+        return self._merged[2]
 
     def snapshot(self) -> Document:
         self._shared = set(MASK_NAMES)
@@ -115,10 +119,11 @@ class Session(QObject):
                 self.painted.emit(window)
             self.settled.emit()
 
-    def apply_fill(self, image: np.ndarray, filled: list[Window]) -> None:
-        """Make a fill part of the image, and clear the way for the next hole."""
+    def apply_fill(self, image: np.ndarray, filled: list[Window], hole: np.ndarray) -> None:
+        """Make the fill of a hole part of the image, and clear the way for the next."""
         self.commit()
-        self.clear_mask("Apply fill", "hole")
+        window = self.coverage["hole"].extent(self.document.shape)
+        self.paint("Apply fill", "hole", Stamp(window, hole[window]), False)
         self._set(image=image, edits=Edits(), settings=self.document.settings.replace(filling=False))
         self.commit(filled=filled)
 

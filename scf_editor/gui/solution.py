@@ -62,7 +62,7 @@ class Solution:
     @cached_property
     def untraced(self) -> list[Unjoined]:
         """The pairs that the user linked, but whose field gave no curve."""
-        forced = self.document.edits.rules().forced
+        forced = self.document.edits.rules(self.keypoints).forced
         return [row for row in self.completion.unjoined if tuple(sorted(row.keypoints)) in forced]
 
     def curves_in(self, window: Window) -> list[Curve]:
@@ -101,7 +101,7 @@ class Solution:
     @cached_property
     def verdicts(self) -> list[Verdict]:
         """Every pair that was considered or ruled on: the joined ones first, then by affinity."""
-        rules = self.document.edits.rules()
+        rules = self.document.edits.rules(self.keypoints)
         joined = {tuple(sorted(curve.keypoints)) for curve in self.completion.curves}
         partner = {a: b for pair in joined if len(pair) == 2 for a, b in (pair, pair[::-1])}
         failures = {tuple(sorted(row.keypoints)): row.reason for row in self.completion.unjoined}

@@ -45,6 +45,10 @@ class Storage(QObject):
         return self.source if self.source and self.source.suffix.lower() == PROJECT_SUFFIX else None
 
     @property
+    def name(self) -> str:
+        return self.source.name if self.source else self._editor.session.document.name
+
+    @property
     def recent(self) -> list[Path]:
         return [Path(name) for name in cast(list[str], self._preferences.value("recent", [], list))]
 
@@ -104,7 +108,7 @@ class Storage(QObject):
         session = self._editor.session
         session.commit()
         unsaved = not session.history.isClean()
-        answer = dialogs.ask_about_unsaved(self._window, session.document.name) if unsaved else "discard"
+        answer = dialogs.ask_about_unsaved(self._window, self.name, bool(self.project)) if unsaved else "discard"
         if answer == "save":
             self.save(then=lambda: self.when_safe(then))
         elif answer == "discard":

@@ -42,8 +42,8 @@ QTabWidget::pane { border: none; }
 QTabBar::tab { padding: 8px 22px; border-bottom: 2px solid palette(mid); background: palette(window); }
 QTabBar::tab:selected { border-bottom-color: palette(highlight); }
 QStatusBar::item { border: none; }
-QFrame#banner { background: palette(button); border-left: 4px solid palette(highlight); }
-QFrame#banner[failure="true"] { border-left-color: #e5484d; }
+QFrame#banner { background: palette(button); border: 2px solid palette(highlight); border-radius: 6px; }
+QFrame#banner[failure="true"] { border-color: #e5484d; }
 """
 
 

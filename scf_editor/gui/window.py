@@ -24,7 +24,7 @@ from scf_editor.gui.commands import Actions
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.exports import Exports
 from scf_editor.gui.jobs import Job
-from scf_editor.gui.panels.controls import column, flush, made
+from scf_editor.gui.panels.controls import made
 from scf_editor.gui.panels.field import FieldPanel
 from scf_editor.gui.panels.notices import Banner, StatusBar
 from scf_editor.gui.panels.retouch import RetouchPanel
@@ -62,7 +62,7 @@ class Window(QMainWindow):
         theme.apply_theme(self.theme)
         self.editor = editor = Editor(self)
         self.session, lanes = editor.session, editor.lanes
-        waiting = {"curves": [lanes.live, lanes.study, lanes.probe], "fill": [lanes.fill]}
+        waiting = {"curves": [lanes.live, lanes.study, lanes.probe, lanes.fill], "fill": [lanes.fill]}
         self.warm_up = WarmUp(self, self.preferences, waiting, lanes.loading)
         self.recovery = Recovery(editor, folder / "recovery")
         self.storage = Storage(self, editor, self.preferences, self.recovery)
@@ -204,6 +204,7 @@ class Window(QMainWindow):
         self.workspace.addToolBar(self.options)
         self.workspace.addToolBar(Qt.ToolBarArea.LeftToolBarArea, ToolStrip(editor, actions, list(self.tools.values())))
         history = QUndoView(self.session.history, emptyLabel="Opened")
+        history.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.docks = {
             "tasks": self._dock("Tasks", self.tasks, _Area.RightDockWidgetArea),
             "tables": self._dock("Keypoints and pairs", self.tables, _Area.BottomDockWidgetArea),
@@ -215,11 +216,8 @@ class Window(QMainWindow):
         self.welcome, self._pages = Welcome(self.storage, self.recovery, actions), QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.workspace)
-        self.banner, self.status, centre = Banner(), StatusBar(editor, self.warm_up), QWidget()
-        centre.setLayout(layout := flush(column(self.banner, self._pages)))
-        layout.setSpacing(0)
-        layout.setStretch(1, 1)
-        self.setCentralWidget(centre)
+        self.setCentralWidget(self._pages)
+        self.banner, self.status = Banner(self), StatusBar(editor, self.warm_up)
         self.setStatusBar(self.status)
 
     def _dock(self, title: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
@@ -259,6 +257,8 @@ class Window(QMainWindow):
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.canvas.customContextMenuRequested.connect(self._show_selection_menu)
         editor.failed.connect(self.banner.fail)
+        for moved_on in (session.settled, editor.told):
+            moved_on.connect(self.banner.forget_failure)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         signals = session.settled, session.selected, session.history.indexChanged, session.history.cleanChanged
         for signal in (*signals, editor.live.solved, editor.backdrop.changed, self.storage.changed):
@@ -270,8 +270,6 @@ class Window(QMainWindow):
         self.set_theme(self.theme)
 
     def _opened(self) -> None:
-        if self.banner.property("failure"):
-            self.banner.hide()
         self._show_workspace()
         for_field = (
             "Move keypoints" if self.session.keypoints or self.session.coverage["hole"].any() else "Add keypoints"
@@ -296,6 +294,6 @@ class Window(QMainWindow):
         self.commands.refresh()
         self.status.hint.setText(self.canvas.tool.hint if self.working else "")
         self._recent.setEnabled(bool(self.storage.recent))
-        name = self.storage.source.name if self.storage.source else self.session.document.name
+        name = self.storage.name
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – SCF Editor" if name else "SCF Editor[*]")
         self.setWindowModified(not self.session.history.isClean())

@@ -122,7 +122,7 @@ class NumberBox(QDoubleSpinBox):
     """Shows only the digits that a value has. It takes a decimal point or a decimal comma."""
 
     def __init__(self, low: float, high: float, unit: str = "") -> None:
-        super().__init__(decimals=9, minimum=low, maximum=high, suffix=f" {unit}".rstrip())
+        super().__init__(decimals=40, minimum=low, maximum=high, suffix=f" {unit}".rstrip())
         self.setKeyboardTracking(False)
         self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)

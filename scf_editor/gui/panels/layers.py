@@ -6,7 +6,8 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from scf_editor.gui.editor import Editor
-from scf_editor.gui.panels.controls import Slider, check_box, column, flush, made, row
+from scf_editor.gui.panels.controls import NumberBox, Slider, check_box, column, flush, made, row
+from scf_editor.gui.sampling import FIELDS
 from scf_editor.settings import LayerName, ViewSettings
 
 LAYERS: dict[LayerName, tuple[str, str]] = {
@@ -40,12 +41,18 @@ class LayersPanel(QWidget):
             grid.addWidget(self.sliders[name], line, 1)
         self.log = check_box(ViewSettings, "log", lambda on: session.show(log=on))
         self.lock = check_box(ViewSettings, "tops", self._lock)
+        self.top = NumberBox(1e-30, 1e6)
+        self.top.setToolTip("The value at the top of the lowest colour bar")
+        self.top.valueChanged.connect(self._type_top)
         self.only = check_box(ViewSettings, "only_selected", lambda on: session.show(only_selected=on))
         self.slice, self.heading = check_box(ViewSettings, "orientation", self._slice), Slider(1)
         self.heading.valueChanged.connect(lambda: self._slice(True))
-        self.setLayout(flush(column(grid, row(self.log, self.lock), self.only, row(self.slice, self.heading))))
+        self.setLayout(
+            flush(column(grid, row(self.log, self.only), row(self.lock, self.top), row(self.slice, self.heading)))
+        )
         session.viewed.connect(self._refresh)
         session.settled.connect(self._refresh)
+        editor.live.drawn.connect(self._show_top)
 
     def _switch(self, name: LayerName, _checked: bool = False) -> None:
         self._editor.session.show(layers=tuple(name for name, box in self.boxes.items() if box.isChecked()))
@@ -55,7 +62,21 @@ class LayersPanel(QWidget):
 
     def _lock(self, on: bool) -> None:
         shown = self._editor.live.overlay.tops
-        self._editor.session.show(tops={name: max(tops) for name, tops in shown.items() if max(tops)} if on else None)
+        rounded = {name: float(f"{max(tops):.2g}") for name, tops in shown.items() if max(tops)}
+        self._editor.session.show(tops=rounded if on else None)
+
+    def _lowest_field(self) -> LayerName:
+        return next((name for name in FIELDS[::-1] if name in self._editor.session.document.view.layers), "completion")
+
+    def _type_top(self, value: float) -> None:
+        self._editor.session.show(tops=(self._editor.session.document.view.tops or {}) | {self._lowest_field(): value})
+
+    def _show_top(self) -> None:
+        name, editor = self._lowest_field(), self._editor
+        following = max((max(tops) for field, tops in editor.live.overlay.tops.items() if field == name), default=0)
+        if not self.top.hasFocus():
+            with QSignalBlocker(self.top):
+                self.top.setValue((editor.session.document.view.tops or {}).get(name, float(f"{following:.2g}") or 1))
 
     def _slice(self, on: bool) -> None:
         bins = self._editor.session.document.settings.bins

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QSizePolicy, QStatusBar, QToolButton
+from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QSizePolicy, QStatusBar, QToolButton, QWidget
 
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.panels.controls import label, made, row
@@ -15,10 +15,10 @@ _TOLD_MS = 5000
 
 
 class Banner(QFrame):
-    """A message above the canvas that stays until it is closed."""
+    """A message that floats near the top of the window, so that nothing moves under the pointer."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
         self.hide()
         self.setObjectName("banner")
         self.text, self._offer, close = label(""), QPushButton(), made(QToolButton, text="✕", toolTip="Close")
@@ -37,6 +37,10 @@ class Banner(QFrame):
         starts_with_file = ": " in message and "." in message.partition(": ")[0]
         self._show(message if starts_with_file else message[:1].upper() + message[1:], failure=True)
 
+    def forget_failure(self) -> None:
+        if self.property("failure"):
+            self.hide()
+
     def offer(self, message: str, caption: str, accept: Callable[[], object]) -> None:
         self._accept = accept
         self._offer.setText(caption)
@@ -47,7 +51,11 @@ class Banner(QFrame):
         self._offer.setVisible(not failure)
         self.setProperty("failure", failure)
         self.style().polish(self)
+        room, line = self.window().width(), self.fontMetrics().horizontalAdvance(message)
+        width = min(line + (100 if failure else 200), 760, room - 32)
+        self.setGeometry((room - width) // 2, 76, width, self.heightForWidth(width))
         self.show()
+        self.raise_()
 
 
 class StatusBar(QStatusBar):
@@ -85,7 +93,7 @@ class StatusBar(QStatusBar):
         lanes = self._editor.lanes
         jobs = [(lane, job) for lane in (*lanes.cancellable, lanes.live) if (job := lane.current)]
         slow = [(lane, job) for lane, job in jobs if time.monotonic() - job.started > _QUICK_SECONDS]
-        if slow and slow[0][1].started:
+        if slow and not self._warm_up.compiling:
             text, share = f"{slow[0][1].label}…", slow[0][1].share
         else:
             text, share = "First run: compiling the solver. You can paint meanwhile." * self._warm_up.compiling, 0

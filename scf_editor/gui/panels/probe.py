@@ -31,7 +31,8 @@ class Probe(QWidget):
         self.setFixedHeight(2 * _RADIUS + 26)
         self.setToolTip("Expected length of walk per pixel, summed over orientation. Each curve has its own scale.")
         editor.session.opened.connect(lambda: self._show(None, {}))
-        editor.live.solved.connect(lambda: self.look_at(None if editor.session.in_gesture else self.point))
+        for signal in (editor.live.solved, editor.session.viewed, editor.session.selected):
+            signal.connect(lambda: self.look_at(None if editor.session.in_gesture else self.point))
 
     def look_at(self, at: np.ndarray | None) -> None:
         """The last reading stays when the pointer leaves the image."""

@@ -48,6 +48,7 @@ class RetouchPanel(QWidget):
             button(actions["save_image"]),
             label("Mask", "heading"),
             row(*(button(actions[name]) for name in ("grow", "shrink", "invert", "clear"))),
+            button(actions["masks"], text="Show mask over the fill"),
             self.feather,
             label("Outlines", "heading"),
             self._outlines,
@@ -56,22 +57,38 @@ class RetouchPanel(QWidget):
             None,
         )
         self.setLayout(flush(column(scrolling(layout))))
-        for signal in (editor.session.settled, editor.live.solved, editor.filling.changed, editor.backdrop.changed):
+        for signal in (editor.session.settled, editor.live.solved, editor.options_changed, editor.backdrop.changed):
             signal.connect(self._refresh)
 
     def _refresh(self) -> None:
         editor = self._editor
-        filling, painted = editor.filling.wanted, editor.session.coverage["hole"].any()
-        self._fill.setVisible(not filling)
-        self._apply.setVisible(filling)
+        filling, painted = editor.filling, editor.session.coverage["hole"].any()
+        self._fill.setVisible(not filling.wanted)
+        self._apply.setVisible(filling.wanted)
+        self._apply.setText("Applying…" if filling.applying else "Apply")
         self.peek.setEnabled(editor.backdrop.retouched)
-        if filling:
-            advice = "Apply it to go on to the next spot. If a ghost of the object’s edge remains, grow the mask."
-        elif painted:
-            advice = "Press Fill once the mask covers all of it, its shadow and its soft edge too."
+        self._advice.setText(self._next_step(painted))
+        if not painted:
+            self._outlines.setText("Outlines that run under the mask are carried across it.")
+        elif solution := editor.live.current:
+            followed = f"The fill follows {counted(len(solution.curves), 'outline')}."
+            self._outlines.setText(followed if solution.curves else "No outline crosses the mask.")
         else:
-            advice = "Paint over the next thing that should go, or save the image." if editor.backdrop.retouched else ""
-        self._advice.setText(advice or "Paint over whatever should go, then press Fill.")
-        count = len(editor.live.solution.curves) if editor.live.solution else 0
-        followed = f"The fill follows {counted(count, 'outline')}." if count else "No outline crosses the mask."
-        self._outlines.setText(followed if painted else "Outlines that run under the mask are carried across it.")
+            self._outlines.setText("Looking for outlines…")
+
+    def _next_step(self, painted: bool) -> str:
+        editor = self._editor
+        if editor.target != "hole":
+            place = "the only places that the fill may" if editor.target == "allow" else "whatever the fill must not"
+            return f"Paint {place} copy from. Set Mark back to remove more."
+        if editor.filling.applying:
+            return "It is applied once it is there at full resolution. You can paint the next spot meanwhile."
+        if editor.filling.wanted and editor.filling.proposal:
+            return "Apply it to go on to the next spot. If a ghost of the object’s edge remains, grow the mask."
+        if editor.filling.wanted:
+            return "Filling…" if editor.lanes.fill.current or not editor.live.current else "Change the masks to retry."
+        if painted:
+            return "Press Fill once the mask covers all of it, its shadow and its soft edge too."
+        if editor.backdrop.retouched:
+            return "Paint over the next thing that should go, or save the image."
+        return "Paint over whatever should go, then press Fill."

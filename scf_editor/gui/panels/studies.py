@@ -40,6 +40,7 @@ class Study(QDialog):
         close.clicked.connect(self.reject)
         self.setLayout(column(self.content, self.note, row(self._bar, None, self._save, close)))
         self.finished.connect(lambda: editor.lanes.study.clear())
+        editor.lanes.study.failed.connect(self.reject)
         document, earlier = editor.session.snapshot(), editor.live.solution
         selected = editor.session.selection.keypoints
 

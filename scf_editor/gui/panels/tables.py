@@ -58,13 +58,14 @@ class Rows(QAbstractTableModel):
             self.beginResetModel()
             self.items = items
             self.endResetModel()
-        elif items != self.items:
+        elif items and items != self.items:
             self.items = items
             self.dataChanged.emit(self.index(0, 0), self.index(len(items) - 1, len(self._headers) - 1))
 
     def as_text(self) -> str:
         """Separated by tabs, as spreadsheets paste it."""
-        lines = [[title for title, _ in self._headers], *map(self._cells, self.items)]
+        lines = [["#", *(title for title, _ in self._headers)]]
+        lines += [[str(number), *self._cells(item)] for number, item in enumerate(self.items, 1)]
         return "".join("\t".join(line) + "\n" for line in lines)
 
     def rowCount(self, parent: Index | None = None) -> int:

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from scf_editor.gui import dialogs
 from scf_editor.gui.examples import EXAMPLES
-from scf_editor.gui.panels.controls import button, column, flush, label, made, row
-from scf_editor.gui.recovery import Recovery, discard
+from scf_editor.gui.panels.controls import button, column, flush, label, made, row, scrolling
+from scf_editor.gui.recovery import Recovery, discard, name_of
 from scf_editor.gui.storage import Storage
 
 _MOST_LISTED = 4
@@ -50,7 +50,8 @@ class Welcome(QWidget):
             None,
         )
         page.setSpacing(14)
-        self.setLayout(row(None, page, None))
+        self.setLayout(flush(column(area := scrolling(row(None, page, None)))))
+        area.setMinimumWidth(1)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._list_files()
@@ -64,7 +65,7 @@ class Welcome(QWidget):
             recover.clicked.connect(partial(self._storage.recover, orphan))
             drop.clicked.connect(partial(self._discard, orphan))
             when = datetime.fromtimestamp(orphan.stat().st_mtime)
-            layout.addLayout(row(label(f"Saved automatically on {when:%d %B at %H:%M}"), recover, drop, None))
+            layout.addLayout(row(label(f"{name_of(orphan)}, as it was on {when:%d %B at %H:%M}"), recover, drop, None))
         if recent := self._storage.recent[:_MOST_LISTED]:
             layout.addWidget(label("Recent", "heading"))
         for path in recent:

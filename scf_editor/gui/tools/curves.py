@@ -11,6 +11,7 @@ from scf_editor.guides import MAX_CONTROLS, Guide
 
 _HAND_TREMOR = 2.5  # on the canvas
 _SHORTEST = 12
+_CROWDED = 0.18  # of a curve's length; a new point this near an old one would make the spline swing
 
 
 class Curves(Tool):
@@ -46,6 +47,9 @@ class Curves(Tool):
 
     def _bend(self, guide: Guide, control: int | None, press: Pointer, pointer: Pointer) -> Drag:
         edits, shaped = self.session.document.edits, guide
+        distances = np.hypot(*(np.array(guide.controls)[1:-1, :2] - press.at).T)
+        if control is None and distances.min(initial=np.inf) < _CROWDED * arc_lengths(guide.points)[-1]:
+            control = int(distances.argmin()) + 1
         if control is None:
             if len(guide.controls) == MAX_CONTROLS:
                 return

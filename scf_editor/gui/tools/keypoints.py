@@ -101,7 +101,7 @@ class Place(Select):
         if angle is None:
             others = [np.subtract(other[:2], at) for other in self.session.keypoints]
             angle = float(angle_of(min(others, key=lambda offset: np.hypot(*offset)))) if others else 0.0
-        keypoint = Keypoint(float(at[0]), float(at[1]), round(angle, 1))
+        keypoint = Keypoint(float(at[0]), float(at[1]), round(angle, 1) % 360)
         self.session.edit("Add keypoint", document.edits.adding(keypoint))
         self.session.select(Selection((keypoint,)))
         yield from self.turn("Add keypoint", keypoint, (yield from self.past_click(press)))
