@@ -21,7 +21,8 @@ from scf_editor.fields.pairing import PairModel
 from scf_editor.geometry import Grid, Role, direction
 from scf_editor.settings import WalkSettings
 
-PHOTO_HOLES, PLAIN_HOLES, SHAPE_HOLES, EPOCHS, HOLES_PER_STEP = 6500, 3000, 3500, 12, 24
+PHOTO_HOLES, PLAIN_HOLES, SHAPE_HOLES, EPOCHS, HOLES_PER_STEP = 6500, 3000, 3500, 8, 24
+NETWORKS = 3
 CONTOUR_WIDTH, CLAIM_WIDTH, WIDTH = 24, 8, 48
 FAINT_STEP = 6  # in CIE Lab: an edge of this contrast counts half
 DIRECTIONS, TOLERANCE_PX, TOLERANCE_DEGREES = 18, 2.5, 20
@@ -135,10 +136,10 @@ def loss(weights: dict[str, torch.Tensor], data: dict[str, torch.Tensor]) -> tor
     return (pair + 2 * ray) / len(data["keypoint"])
 
 
-def fit(samples: list[Sample]) -> dict[str, np.ndarray]:
-    torch.manual_seed(0)
+def fit(samples: list[Sample], seed: int) -> dict[str, np.ndarray]:
+    torch.manual_seed(seed)
     torch.set_num_threads(1)
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     sizes = {name: (samples[0][name].shape[-1], WIDTH) for name in ("keypoint", "pair", "ray")}
     sizes |= dict.fromkeys(("together", "unlike", "alone"), (CONTOUR_WIDTH, WIDTH))
     sizes |= {"contour": (WIDTH, CONTOUR_WIDTH), "pair_hidden": (WIDTH, WIDTH), "own": (WIDTH, WIDTH)}
@@ -162,7 +163,12 @@ def fit(samples: list[Sample]) -> dict[str, np.ndarray]:
     return {name: values.detach().numpy() for name, values in weights.items()}
 
 
+def fit_all(samples: list[Sample]) -> dict[str, np.ndarray]:
+    networks = [fit(samples, seed) for seed in range(NETWORKS)]
+    return {name: np.stack([network[name] for network in networks]) for name in networks[0]}
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
-    np.savez(Path(__file__).parents[1] / "resources/scorer.npz", **fit(gather(parser.parse_args().shared)))
+    np.savez(Path(__file__).parents[1] / "resources/scorer.npz", **fit_all(gather(parser.parse_args().shared)))

@@ -238,7 +238,7 @@ def test_a_preview_shows_the_guided_layout():
 def test_progress_rises_to_one_and_can_cancel():
     image, hole, shares = grainy(BLUE), (radii() < 20) | (radii() > 100), []
     fill_holes(image, hole, progress=shares.append)
-    assert shares == sorted(shares) and shares[0] == 0 and shares[-1] == 1 and len(set(shares)) > 5
+    assert shares == sorted(shares) and shares[0] == 0 and shares[-1] == 1 and len(set(shares)) > 3
 
     def cancel(share):
         if share > 0.2:

@@ -8,7 +8,7 @@ import numpy as np
 
 from scf_editor.contours import candidates
 from scf_editor.contours.candidates import STATIONS, Pairs
-from scf_editor.contours.scorer import log_odds, pairs_at, shipped_weights
+from scf_editor.contours.scorer import log_odds, pairs_at, shipped_networks
 from scf_editor.contours.surroundings import Surroundings
 from scf_editor.fields.pairing import (
     NO_RULES,
@@ -26,8 +26,8 @@ from scf_editor.geometry import Curve, angle_of, arc_lengths, direction, resampl
 from scf_editor.progress import Progress, no_progress
 from scf_editor.settings import WalkSettings
 
-_WORTH_DRAWING = 0.23  # the chance of being right at which a curve neither helps nor harms
-_EVIDENCE = (0.85, 0.15)  # how much it counts to be an object's outline, and to be a visible edge
+_WORTH_DRAWING = 0.25  # the chance of being right at which a curve neither helps nor harms
+_EVIDENCE = (0.75, 0.25)  # how much it counts to be an object's outline, and to be a visible edge
 _STUB_SHARE = 0.3  # a whole curve guides a fill better than two stubs that cover as much
 _CERTAIN = 0.8
 _SHORTEST_STUB = 6
@@ -82,7 +82,8 @@ class HoleCompleter:
         features = candidates.keypoint_features(around, look)
         ends = np.column_stack(pairs[:2])
         rivals = pairs_at(ends, len(keypoints))
-        odds = log_odds(shipped_weights(), features, ends, rivals, pairs.features, rays.features)
+        verdicts = [log_odds(net, features, ends, rivals, pairs.features, rays.features) for net in shipped_networks()]
+        odds = (np.mean(values, axis=0) for values in zip(*verdicts, strict=True))
         self._pair_chance, self._ray_chance = ((1 + np.tanh(values / 2)) / 2 @ _EVIDENCE for values in odds)
 
     def choose(

@@ -11,9 +11,11 @@ Weights = Mapping[str, Any]
 
 
 @cache
-def shipped_weights() -> Weights:
+def shipped_networks() -> list[Weights]:
+    """Networks fitted from different starts. Their mean is steadier on unseen photos than any one of them."""
     with files("scf_editor.resources").joinpath("scorer.npz").open("rb") as file:
-        return dict(np.load(file))
+        stacks = dict(np.load(file))
+    return [dict(zip(stacks, arrays, strict=True)) for arrays in zip(*stacks.values(), strict=True)]
 
 
 def pairs_at(ends: np.ndarray, count: int) -> np.ndarray:

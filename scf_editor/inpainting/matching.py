@@ -29,7 +29,7 @@ NOISE_FLOOR = 1e-4
 """Added to every cost, so that the factors below still decide between perfect matches."""
 
 COST_PER_DEPTH = 0.2
-COST_PER_REUSE = 0.1
+COST_PER_REUSE = 0.3
 CROWDING_CELL = 4
 POSE_FACTORS = np.repeat(np.array([[5], [1.8]], np.float32), POSES, axis=1)
 """Away from guides, then along them. Elsewhere a turned patch mostly serves to end a stripe with a false corner."""

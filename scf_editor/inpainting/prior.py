@@ -16,7 +16,7 @@ from scf_editor.simd import LANES, load, multiply_add, splat, store
 FIRST_SWEEPS, LATER_SWEEPS = 60, 20
 GENERAL_PULL = np.where(COLOUR, 0.08, 0.2).astype(np.float32)
 GUIDE_PULL = 0.9
-CAUTION, CAUTION_PER_LEVEL = 1.5, 0.75
+CAUTION, CAUTION_PER_LEVEL = 1.0, 0.75
 """A doubtful guide holds less at each finer level: it may be right about the layout, but hardly to the pixel."""
 
 

@@ -14,7 +14,7 @@ from scf_editor.inpainting.texture import add_texture, restore_grain
 from scf_editor.inpainting.voting import Ballot
 from scf_editor.progress import Progress
 
-COARSEST_DEPTH = 7
+COARSEST_DEPTH = 10
 """Halving stops when no pixel of the hole is further than this from the rim."""
 
 LAYOUT_LEVELS = 3
@@ -26,7 +26,7 @@ FIRST_PASSES, LONE_PIXEL_PASSES = 3, 12
 SMALL_HOLE, LARGE_HOLE = 2500, 30_000
 HELD = 0.2
 LAYOUT_SHARPNESS, DETAIL_SHARPNESS = 0.7, 1.5
-CONTRASTS = (1.1, 1.1, 2.2)
+CONTRASTS = (1.1, 1.1, 1.5, 2.2)
 """`Taste.contrast`, from the coarsest level on. A taste for more than is there would grow false objects early on."""
 
 
@@ -112,5 +112,8 @@ def _solve(
         search.update_crowding()
         last = level.step == 1 and round_index == effort.rounds - 1
         ballot.vote(LAYOUT_SHARPNESS if lays_out and not last else DETAIL_SHARPNESS)
+    if level.step == 1:
+        # No source has an edge just where the guide runs, so the last word there is the prior's.
+        tether(level, prior, everywhere=False, pulse=pulse)
     ballot.close_seam(DETAIL_SHARPNESS)
     return targets, matches
