@@ -1,6 +1,6 @@
 """Other fills, each as function(image, hole) -> image on 8-bit RGB.
 
-The patch-based ones are optional: `pip install pypatchmatch resynthesizer`.
+The patch-based ones are optional: `pip install ".[peers]"`.
 """
 
 from collections.abc import Callable

@@ -110,7 +110,7 @@ def test_a_failed_save_leaves_the_old_project(tmp_path, monkeypatch):
     def full_disk(*_, **__):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(np.lib.format, "write_array", full_disk)
+    monkeypatch.setattr(projects, "add_array", full_disk)
     with pytest.raises(InputError, match="no space"):
         write_project(path, Document.new("b", Picture(np.zeros((2, 2), np.uint8))))
     assert list(tmp_path.iterdir()) == [path]

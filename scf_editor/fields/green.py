@@ -4,7 +4,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from scf_editor.fields.harmonics import FIRST_OCTAVE, POSITION_BLUR, RINGS_PER_OCTAVE, harmonics, ring_radii
 from scf_editor.kernels import fast_kernel, parallel_map
@@ -15,6 +14,7 @@ _HEADING_SAMPLES = 144
 _GAUSSIAN_EXTENT = 6.0  # standard deviations of a spectrum to keep; the rest is about 1e-8
 _MAX_START_MODES = 320
 _MAX_OCTAVES = 16
+_ROUNDING = 1e-12  # harmonics this much weaker than a ring's mean are below the transform's own error
 _RINGS_PER_TASK = 8  # so few that BLAS starts no threads of its own, which stall when the cores are busy
 _HEADING_BLUR = 0.45  # in bins
 _HEADING_BLUR_FADE = 0.2  # the walk's own spread takes over; at one place its variance is sigma² r / 4
@@ -68,25 +68,22 @@ def _build(sigma: float, tau: float, bins: int, octaves: int) -> Green:
     focus = float(np.clip(3.5 * beam, 0.05, 0.6))
     spread = np.arange(BEARINGS_PER_SIDE + 1) / BEARINGS_PER_SIDE
     bearings = 2 * np.arctan2(focus * spread, 1 - spread)
-    orders = np.arange(end_modes + start_modes, -start_modes - 1, -1)
+    orders = np.arange(end_modes + start_modes + 1)
     phases = -(-_HEADING_SAMPLES // bins)
     headings = np.arange(bins * phases // 2 + 1) * bin_width / phases
     weights = np.exp(-0.5 * np.outer(heading_variance, m**2)) * np.sinc(m / bins) * np.where(m, 2, 1)
     weights *= bin_width / (4 * np.pi**2)
 
     # cos(mθ - lφ) splits into a part that is even in both angles and a part that is odd in both.
-    parts = [
-        (sliding_window_view(wave(np.outer(orders, bearings)), len(n), axis=0)[::-1].mT, wave(np.outer(m, headings)))
-        for wave in (np.cos, np.sin)
-    ]
+    waves = [(wave(np.outer(orders, bearings)), wave(np.outer(m, headings))) for wave in (np.cos, np.sin)]
     table = aligned_zeros((len(radii), 2 * BEARINGS_PER_SIDE + 1, phases + 1, -(-bins // LANES) * LANES))
     peaks = np.empty((len(radii), BEARINGS_PER_SIDE + 1), np.float32)
 
     def lay_out(first: int) -> None:
         rings = slice(first, first + _RINGS_PER_TASK)
         even, odd = (
-            (coefficients[..., rings].mT @ over_bearing).transpose(1, 2, 0) @ (weights[rings, :, None] * over_heading)
-            for over_bearing, over_heading in parts
+            (part.mT @ over_bearing[: part.shape[1]]).transpose(1, 2, 0) @ (weights[rings, :, None] * over_heading)
+            for part, (over_bearing, over_heading) in zip(_by_order(coefficients, rings), waves, strict=True)
         )
         _lay_out(even, odd, bins, table[rings], peaks[rings])
 
@@ -101,6 +98,31 @@ def _narrowest_beam(sigma: float, radii: np.ndarray, heading_variance: np.ndarra
     wobble = sigma**2 * radii
     bearing, heading, shared = wobble / 3 + (POSITION_BLUR / radii) ** 2, wobble + heading_variance, wobble / 2
     return float(np.sqrt(np.min((bearing * heading - shared**2) / (bearing + heading - 2 * shared))))
+
+
+@fast_kernel
+def _by_order(all_rings: np.ndarray, chosen: slice) -> np.ndarray:
+    """The even and the odd part of H[m, n, ring], indexed [m, l = |m - n|, ring], as far as l matters."""
+    coefficients = all_rings[:, :, chosen]
+    end_modes, count, rings = coefficients.shape
+    top, negligible = 0, np.empty(rings)
+    for ring in range(rings):
+        negligible[ring] = _ROUNDING * abs(coefficients[0, count // 2, ring])
+    for m in range(end_modes):
+        for n in range(count):
+            if abs(m - n + count // 2) > top:
+                for ring in range(rings):
+                    if abs(coefficients[m, n, ring]) > negligible[ring]:
+                        top = abs(m - n + count // 2)
+    parts = np.zeros((2, end_modes, top + 1, rings))
+    for m in range(end_modes):
+        for n in range(max(m + count // 2 - top, 0), min(m + count // 2 + top + 1, count)):
+            order = m - n + count // 2
+            sign = 1.0 if order > 0 else -1.0
+            for ring in range(rings):
+                parts[0, m, abs(order), ring] += coefficients[m, n, ring]
+                parts[1, m, abs(order), ring] += sign * coefficients[m, n, ring]
+    return parts
 
 
 @fast_kernel

@@ -91,7 +91,7 @@ class PairModel:
         self.walk, self._cell = (sigma, tau), gap / _CELLS_PER_GAP
         self._keypoints = keypoints / (self._cell, self._cell, 1)
         extent = np.hypot(*np.ptp(self._keypoints[:, :2], axis=0)) if len(keypoints) else 0
-        reach = max(16 * _CELLS_PER_GAP, extent)
+        reach = max(3.5 * _CELLS_PER_GAP, 2 * extent)  # a curve may bulge past the keypoints
         self._green = green_function(sigma * np.sqrt(self._cell), tau / self._cell, 36, reach)
         straight = np.array([(0.0, 0, 0), (_CELLS_PER_GAP, 0, 180)])
         self._reference = max(pair_affinities(self._green, straight, np.array([0]), np.array([1]))[0], 1e-14)

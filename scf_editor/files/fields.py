@@ -14,6 +14,7 @@ from scf_editor.document import Picture
 from scf_editor.fields.field import CompletionField
 from scf_editor.fields.summary import Layer
 from scf_editor.files.access import suffix_of, writing
+from scf_editor.files.arrays import add_array
 from scf_editor.files.images import write_picture
 from scf_editor.geometry import Role
 from scf_editor.progress import Progress, no_progress, portion
@@ -49,12 +50,4 @@ def write_fields(path: Path, fields: Sequence[CompletionField], progress: Progre
         np.savez(temporary, **details)
         with ZipFile(temporary, "a", ZIP_DEFLATED if large else ZIP_STORED, compresslevel=1) as archive:
             for number, layer in enumerate(get_args(Layer)):
-                _add_array(archive, layer, total(layer), portion(progress, number / 3, (number + 1) / 3))
-
-
-def _add_array(archive: ZipFile, name: str, array: np.ndarray, progress: Progress) -> None:
-    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-        np.lib.format.write_array_header_1_0(member, np.lib.format.header_data_from_array_1_0(array))
-        for done, row in enumerate(array):
-            progress(done / len(array))
-            member.write(row.data)
+                add_array(archive, layer, total(layer), portion(progress, number / 3, (number + 1) / 3))

@@ -3,6 +3,7 @@
 import json
 import zipfile
 import zlib
+from itertools import pairwise
 from pathlib import Path
 from tokenize import TokenError
 from typing import Annotated
@@ -13,8 +14,10 @@ from pydantic import Field
 from scf_editor.document import MASK_NAMES, Document, Edits, Picture, Tags
 from scf_editor.errors import InputError
 from scf_editor.files.access import MAX_TEXT_BYTES, concerning, parse_json, writing
+from scf_editor.files.arrays import add_array
 from scf_editor.geometry import MAX_KEYPOINTS, Keypoint, Role, as_keypoints
 from scf_editor.pixels import as_image
+from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings import DocumentSettings, Record, ViewSettings
 
 PROJECT_SUFFIX = ".scf"
@@ -36,7 +39,7 @@ class _Manifest(_Header):
     detected: Annotated[tuple[Keypoint, ...], Field(max_length=MAX_KEYPOINTS)] | None
 
 
-def write_project(path: Path, document: Document, compress: bool = True) -> None:
+def write_project(path: Path, document: Document, compress: bool = True, progress: Progress = no_progress) -> None:
     """Save everything. Without `compress` the file is larger, and several times quicker to write."""
     manifest = _Manifest(
         version=VERSION,
@@ -55,9 +58,9 @@ def write_project(path: Path, document: Document, compress: bool = True) -> None
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with writing(path) as temporary, zipfile.ZipFile(temporary, "w", method, compresslevel=1) as archive:
         archive.writestr("project.json", json.dumps(manifest.model_dump()))
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
+        sizes = np.cumsum([0, *(array.nbytes for array in arrays.values())]) / sum(a.nbytes for a in arrays.values())
+        for (name, array), (start, stop) in zip(arrays.items(), pairwise(sizes), strict=True):
+            add_array(archive, name, array, portion(progress, start, stop))
 
 
 def read_project(path: Path) -> Document:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QObject, QRectF, Signal
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from scf_editor.document import MaskName
 from scf_editor.gui.filling import Filling
@@ -26,6 +26,9 @@ class Backdrop(QObject):
         self._applied: Sequence[Pyramid] = ()
         self._image = session.document.image
         self._last_fill: tuple[np.ndarray, Sequence[Pyramid]] | None = None
+        self._scaled: QImage | None = None
+        self._view_is_new = True
+        viewport.changed.connect(self._forget_view)
         session.changed.connect(self._follow)
         filling.changed.connect(self._note_fill)
 
@@ -38,8 +41,21 @@ class Backdrop(QObject):
         self._image, self._original, self._applied, self._last_fill = image, original, applied, None
 
     def draw_original(self, painter: QPainter, area: QRectF) -> None:
-        if self._original:
-            self._original.draw(painter, self._viewport, area)
+        """A view that holds still, as it does in a drag, is scaled once and then copied."""
+        viewport = self._viewport
+        if not self._original:
+            return
+        if self._view_is_new:
+            self._view_is_new = False
+            self._original.draw(painter, viewport, area)
+            return
+        if self._scaled is None:
+            self._scaled = QImage(*np.ceil(viewport.size * viewport.ratio).astype(int), QImage.Format.Format_RGB32)
+            self._scaled.setDevicePixelRatio(viewport.ratio)
+            self._scaled.fill(0)
+            with QPainter(self._scaled) as scaler:
+                self._original.draw(scaler, viewport, QRectF(0, 0, *viewport.size))
+        painter.drawImage(0, 0, self._scaled)
 
     def draw_fills(self, painter: QPainter, area: QRectF) -> None:
         for piece in self._filling.proposal.retouches if self._filling.proposal else self._applied:
@@ -58,6 +74,9 @@ class Backdrop(QObject):
             target = viewport.rectangle(columns.start * cell, rows.start * cell, part.shape[1] * cell, len(part) * cell)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
             painter.drawImage(target, as_qimage(tint))
+
+    def _forget_view(self) -> None:
+        self._scaled, self._view_is_new = None, True
 
     def _note_fill(self) -> None:
         if proposal := self._filling.proposal:

@@ -22,7 +22,7 @@ COMPUTED: tuple[LayerName, ...] = ("edges", "fragments", *FIELDS, "hue", "arrows
 ARROW_SPACING = 20  # on the canvas
 
 _LOOKUPS = {True: 500_000, False: 6_000_000}  # cells times keypoints, for a draft and for the final picture
-_MOST_CELLS = {True: 50_000, False: 400_000}
+_MOST_CELLS = {True: 40_000, False: 400_000}
 _FAINTEST_ARROW = 40
 _WALKS = 160
 _RAMP_ENDS = {"source": ((0, 90, 50), (60, 220, 120)), "sink": ((20, 50, 170), (90, 160, 255))}

@@ -9,6 +9,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from scf_editor.files.projects import write_project
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.jobs import Job
+from scf_editor.progress import Progress
 
 _AUTOSAVE_MS = 5000
 _BYTES_PER_MS = 2400  # a large photo is saved less often, to spare the disk
@@ -65,12 +66,12 @@ class Recovery(QObject):
     def _save(self) -> None:
         document, adopted = self._editor.session.snapshot(), self._adopted
 
-        def work(_: object) -> None:
+        def work(progress: Progress) -> None:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._lock.isLocked():
                 self._lock.tryLock(0)
             (self._folder / _NAME).write_bytes(document.name.encode(errors="replace"))
-            write_project(self._folder / _PROJECT, document, compress=False)
+            write_project(self._folder / _PROJECT, document, compress=False, progress=progress)
 
         def done(_: None) -> None:
             if adopted == self._adopted:

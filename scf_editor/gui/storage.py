@@ -125,9 +125,9 @@ class Storage(QObject):
             path = chosen[0]
         document = editor.session.snapshot()
 
-        def work(_: Progress) -> None:
+        def work(progress: Progress) -> None:
             suffix_of(path, [PROJECT_SUFFIX])
-            write_project(path, document)
+            write_project(path, document, progress=progress)
 
         def done(_: None) -> None:
             if editor.session.document.original is document.original:
