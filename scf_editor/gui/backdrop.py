@@ -50,7 +50,8 @@ class Backdrop(QObject):
             self._original.draw(painter, viewport, area)
             return
         if self._scaled is None:
-            self._scaled = QImage(*np.ceil(viewport.size * viewport.ratio).astype(int), QImage.Format.Format_RGB32)
+            width, height = np.ceil(viewport.size * viewport.ratio).astype(int).tolist()
+            self._scaled = QImage(width, height, QImage.Format.Format_RGB32)
             self._scaled.setDevicePixelRatio(viewport.ratio)
             self._scaled.fill(0)
             with QPainter(self._scaled) as scaler:
