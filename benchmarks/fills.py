@@ -24,6 +24,7 @@ import cv2
 import numpy as np
 from peers import Fill, installed_peers
 from scipy.stats import ttest_rel
+from training_cases import read_photo
 
 import scf_editor as scf
 from scf_editor.inpainting import fill_holes
@@ -125,6 +126,24 @@ def holes(shared: Path, peers: dict[str, Fill]) -> Report:
         yield Target("Median time over Resynthesizer's", seconds[GUIDED] / seconds["Resynthesizer"], most=0.5)
 
 
+def new_holes(shared: Path, _: dict[str, Fill]) -> Report:
+    """Thirty photos tell a rate only roughly, so each held-out one gets four more sets of strokes across outlines."""
+    random, features, gains = np.random.default_rng(5), yardstick(shared)["feature_extractor"](), []
+    for path in sorted((shared / "data/holes").glob("*.jpg"))[SUBSETS["held-out"]]:
+        photo, _mask, outline = read_photo(path)
+        for _round in range(4):
+            strokes = np.zeros(outline.shape, np.uint8)
+            for _stroke in range(3):
+                centre, angle = random.choice(np.argwhere(outline == 1)[:, ::-1]), random.uniform(0, np.pi)
+                half = random.uniform(8, 25) * np.array([np.cos(angle), np.sin(angle)])
+                cv2.line(strokes, *np.array([centre - half, centre + half], int), 1, int(random.uniform(24, 46)))
+            results = [scf.inpaint(blanked(photo, strokes > 0), strokes, guides=guides) for guides in ("auto", None)]
+            guided, unguided = measures(photo, strokes > 0, results, features)
+            gains.append(guided[1] - unguided[1])
+    yield Target(f"{len(gains)} new held-out masks: guides win, %", 100 * np.mean(np.array(gains) > 0), least=70)
+    yield Target("  mean gain in SSIM", np.mean(gains), least=0)
+
+
 def curves(shared: Path, _: dict[str, Fill]) -> Report:
     paths = sorted((shared / "data/holes").glob("*.jpg"))
     with tempfile.TemporaryDirectory() as out:
@@ -207,7 +226,7 @@ def response(shared: Path, _: dict[str, Fill]) -> Report:
 
 def main() -> int:
     # `large` comes before torch is loaded, because a child process inherits its parent's peak memory.
-    parts = {part.__name__: part for part in (large, response, guides, curves, holes)}
+    parts = {part.__name__: part for part in (large, response, guides, curves, holes, new_holes)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

@@ -257,7 +257,8 @@ class Window(QMainWindow):
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.canvas.customContextMenuRequested.connect(self._show_selection_menu)
         editor.failed.connect(self.banner.fail)
-        for moved_on in (session.settled, editor.told):
+        session.settled.connect(self.banner.forget_failed_edit)
+        for moved_on in (session.opened, editor.told):
             moved_on.connect(self.banner.forget_failure)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         signals = session.settled, session.selected, session.history.indexChanged, session.history.cleanChanged

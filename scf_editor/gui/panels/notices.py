@@ -25,6 +25,7 @@ class Banner(QFrame):
         self.text.setWordWrap(True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._about_file = False
         self._accept: Callable[[], object] = lambda: None
         self._offer.clicked.connect(self.hide)
         self._offer.clicked.connect(lambda: self._accept())
@@ -34,12 +35,17 @@ class Banner(QFrame):
         self.setLayout(layout)
 
     def fail(self, message: str) -> None:
-        starts_with_file = ": " in message and "." in message.partition(": ")[0]
-        self._show(message if starts_with_file else message[:1].upper() + message[1:], failure=True)
+        self._about_file = ": " in message and "." in message.partition(": ")[0]
+        self._show(message if self._about_file else message[:1].upper() + message[1:], failure=True)
 
     def forget_failure(self) -> None:
         if self.property("failure"):
             self.hide()
+
+    def forget_failed_edit(self) -> None:
+        """A save that failed is still news after the next stroke."""
+        if not self._about_file:
+            self.forget_failure()
 
     def offer(self, message: str, caption: str, accept: Callable[[], object]) -> None:
         self._accept = accept
