@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any, get_args
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from scf_editor.geometry import Role
 from scf_editor.progress import Progress, no_progress, portion
 
 FIELD_SUFFIXES = (".npz", ".png")
-_PACKED_FROM = 10**8  # values in a volume
 
 
 def write_fields(path: Path, fields: Sequence[CompletionField], progress: Progress = no_progress) -> None:
@@ -44,10 +43,8 @@ def write_fields(path: Path, fields: Sequence[CompletionField], progress: Progre
         "scheme": fields[0].scheme,
         "bins": fields[0].bins,
     }
-    # Packing is slow, but the fields of a large photo are gigabytes of mostly zeros.
-    large = np.prod(fields[0].shape) * fields[0].bins > _PACKED_FROM
     with writing(path) as temporary:
         np.savez(temporary, **details)
-        with ZipFile(temporary, "a", ZIP_DEFLATED if large else ZIP_STORED, compresslevel=1) as archive:
+        with ZipFile(temporary, "a") as archive:
             for number, layer in enumerate(get_args(Layer)):
                 add_array(archive, layer, total(layer), portion(progress, number / 3, (number + 1) / 3))

@@ -1,10 +1,12 @@
 """Writing the image, a mask, the curves, the fields or the view to a file that the user picks."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtCore import QLocale
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
@@ -78,14 +80,17 @@ class Exports:
         self._export("Export curves", "-curves.svg", {"SVG": (".svg",), "JSON": (".json",)}, write)
 
     def fields(self) -> None:
-        solve, schemes = self._solver(), {"Exact scheme": "exact", "Paper’s scheme": "paper"}
+        document, solve = self._editor.session.document, self._solver()
+        volumes = 3 * np.float32().nbytes * math.prod(document.shape) * document.settings.bins
+        size = QLocale().formattedDataSize(volumes, 1, QLocale.DataSizeFormat.DataSizeSIFormat)
+        schemes = {f"Exact scheme, {size}": "exact", f"Paper’s scheme, {size}": "paper"}
 
         def write(path: Path, kind: str, progress: Progress) -> None:
             solution = solve(progress)
             document = replace(solution.document, settings=solution.document.settings.replace(scheme=schemes[kind]))
             write_fields(path, pipeline.document_fields(document, solution.analysis, progress), progress)
 
-        self._export("Export fields", "-fields.npz", dict.fromkeys(schemes, (".npz",)), write)
+        self._export(f"Export fields: {size}", "-fields.npz", dict.fromkeys(schemes, (".npz",)), write)
 
     def view(self, image: QImage, ending: str = "view") -> None:
         def write(path: Path, _: str, progress: Progress) -> None:
