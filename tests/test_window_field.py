@@ -145,3 +145,14 @@ def test_fields_curves_and_the_view_are_exported(user, tmp_path):
     np.testing.assert_array_equal(np.load(tmp_path / "a.npz")["completion"], reference().completion)
     assert str(reference().curves[0].points[5].tolist()) in (tmp_path / "b.json").read_text()
     assert (read_picture(tmp_path / "c.png").pixels == seen(user)).all()
+
+
+def test_the_number_of_orientations_reaches_the_probe_and_the_export(user, tmp_path):
+    user.load(scene(*PAIR))
+    user.move((75, 58))
+    user.session.adjust("Set orientations", bins=12)
+    user.session.commit()
+    user.wait()
+    assert len(user.window.field.probe.values["source"]) == 12
+    user.answering(user.window.commands["export_fields"].trigger, tmp_path / "a")
+    np.testing.assert_array_equal(np.load(tmp_path / "a.npz")["completion"], reference(bins=12).completion)

@@ -36,14 +36,13 @@ class Solution:
     def of(cls, document: Document, earlier: Self | None, progress: Progress) -> Self:
         """Solve a snapshot, reusing whatever still holds of an earlier solution."""
         hole = document.masks["hole"]
+        if earlier and earlier.document.detects_like(document):
+            document = replace(document, detected=earlier.document.detected)
         if earlier and earlier.document.traces_like(document):
-            return earlier
-        if earlier and earlier.analysis.image is document.image and earlier.analysis.mask is hole:
-            analysis = earlier.analysis
-            if earlier.document.detects_like(document):
-                document = replace(document, detected=earlier.document.detected)
-        else:
-            analysis = Analysis(document.image, hole)
+            # The curves hold, but the fields are read with this document's settings.
+            return earlier if earlier.document.settings == document.settings else replace(earlier, document=document)
+        reusable = earlier and earlier.analysis.image is document.image and earlier.analysis.mask is hole
+        analysis = earlier.analysis if earlier and reusable else Analysis(document.image, hole)
         document, completion = pipeline.solve(document, analysis, progress)
         return cls(document, analysis, completion)
 

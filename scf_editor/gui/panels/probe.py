@@ -27,12 +27,13 @@ class Probe(QWidget):
         super().__init__()
         self._editor = editor
         self.point: np.ndarray | None = None
+        self._asked: np.ndarray | None = None  # its reading may not have arrived yet
         self.values: dict[Layer, np.ndarray] = {}
         self.setFixedHeight(2 * _RADIUS + 26)
         self.setToolTip("Expected length of walk per pixel, summed over orientation. Each curve has its own scale.")
-        editor.session.opened.connect(lambda: self._show(None, {}))
+        editor.session.opened.connect(self._forget)
         for signal in (editor.live.solved, editor.session.viewed, editor.session.selected):
-            signal.connect(lambda: self.look_at(None if editor.session.in_gesture else self.point))
+            signal.connect(lambda: self.look_at(None if editor.session.in_gesture else self._asked))
 
     def look_at(self, at: np.ndarray | None) -> None:
         """The last reading stays when the pointer leaves the image."""
@@ -41,8 +42,13 @@ class Probe(QWidget):
             return
         point, selected = np.rint(at), editor.session.selection.keypoints if view.only_selected else ()
         if (editor.viewport.clamp(point) == point).all():
+            self._asked = point
             job = Job("", lambda _: probe(solution, selected, point), lambda values: self._show(point, values))
             editor.lanes.probe.submit(job)
+
+    def _forget(self) -> None:
+        self._asked = None
+        self._show(None, {})
 
     def _show(self, point: np.ndarray | None, values: dict[Layer, np.ndarray]) -> None:
         self.point, self.values = point, values
