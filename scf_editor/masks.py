@@ -41,6 +41,12 @@ def window_spanning(a: Window, b: Window) -> Window:
     return rows, columns
 
 
+def window_shared(a: Window, b: Window) -> Window:
+    """Where they do not meet, a side stops before it starts."""
+    rows, columns = (slice(max(p.start, q.start), min(p.stop, q.stop)) for p, q in zip(a, b, strict=True))
+    return rows, columns
+
+
 def changed_windows(before: np.ndarray, after: np.ndarray) -> list[Window]:
     """Windows on the grid of `BLOCK` pixels that take in every difference between two arrays, with a margin.
 

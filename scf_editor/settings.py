@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from scf_editor.errors import InputError
 
+MAX_SIGMA, MAX_TAU = 10, 1e6
+
 Scheme = Literal["exact", "paper"]
 
 
@@ -44,10 +46,12 @@ def describe(error: ValidationError) -> str:
 class WalkSettings(Record):
     """The random walk that models a contour."""
 
-    sigma: Annotated[float | None, Field(gt=0, le=10, title="Wobble σ", json_schema_extra={"unit": "rad/√px"})] = None
+    sigma: Annotated[
+        float | None, Field(gt=0, le=MAX_SIGMA, title="Wobble σ", json_schema_extra={"unit": "rad/√px"})
+    ] = None
     """How freely contours bend, in radians per √pixel. Left out, it follows the size of the gaps."""
 
-    tau: Annotated[float | None, Field(gt=0, le=1e6, title="Reach τ", json_schema_extra={"unit": "px"})] = None
+    tau: Annotated[float | None, Field(gt=0, le=MAX_TAU, title="Reach τ", json_schema_extra={"unit": "px"})] = None
     """How far contours reach: the mean walk length in pixels. Left out, it follows the size of the gaps."""
 
 

@@ -1,10 +1,11 @@
 """A field reduced over orientation."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 Layer = Literal["source", "sink", "completion"]
+FIELDS: tuple[Layer, ...] = get_args(Layer)
 
 
 class Summary(NamedTuple):

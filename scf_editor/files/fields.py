@@ -4,7 +4,7 @@ import operator
 from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from scf_editor.colours import heat_picture
 from scf_editor.document import Picture
 from scf_editor.fields.field import CompletionField
-from scf_editor.fields.summary import Layer
+from scf_editor.fields.summary import FIELDS, Layer
 from scf_editor.files.access import suffix_of, writing
 from scf_editor.files.arrays import add_array
 from scf_editor.files.images import write_picture
@@ -46,5 +46,5 @@ def write_fields(path: Path, fields: Sequence[CompletionField], progress: Progre
     with writing(path) as temporary:
         np.savez(temporary, **details)
         with ZipFile(temporary, "a") as archive:
-            for number, layer in enumerate(get_args(Layer)):
+            for number, layer in enumerate(FIELDS):
                 add_array(archive, layer, total(layer), portion(progress, number / 3, (number + 1) / 3))

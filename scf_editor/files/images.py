@@ -87,6 +87,14 @@ def read_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
         return as_mask(read_picture(path).pixels, shape)
 
 
+def formats_for(pixels: np.ndarray) -> dict[str, tuple[str, ...]]:
+    """The suffixes of each format that has the depth for these pixels and needs no extra."""
+    fitting = {
+        suffix: form for suffix, form in _FORMATS.items() if pixels.dtype.name in form.types and form is not _HEIC
+    }
+    return {form.name: tuple(suffix for suffix in fitting if fitting[suffix] is form) for form in fitting.values()}
+
+
 def check_format(path: Path, pixels: np.ndarray) -> None:
     """Refuse a file name whose format would lose the pixels' depth or transparency."""
     form = _FORMATS[suffix_of(path, IMAGE_SUFFIXES)]

@@ -12,6 +12,7 @@ from scf_editor.gui.jobs import Job, Lane
 from scf_editor.gui.pyramids import Pyramid, as_qimage, retouches
 from scf_editor.gui.session import Session
 from scf_editor.gui.viewport import Viewport
+from scf_editor.masks import window_shared
 
 
 class Backdrop(QObject):
@@ -67,8 +68,8 @@ class Backdrop(QObject):
         levels = [self._session.document.masks[name], *coverage.levels]
         # A cell is at least a screen pixel, so that none is skipped.
         halvings = int(np.clip(np.ceil(-np.log2(viewport.magnification) - 1e-6), 0, len(levels) - 1))
-        cell, sides = 2**halvings, zip(viewport.visible(area), coverage.extent(viewport.shape), strict=True)
-        rows, columns = (slice(max(a.start, b.start) // cell, -(-min(a.stop, b.stop) // cell)) for a, b in sides)
+        cell, window = 2**halvings, window_shared(viewport.visible(area), coverage.extent(viewport.shape))
+        rows, columns = (slice(side.start // cell, -(-side.stop // cell)) for side in window)
         if (part := levels[halvings][rows, columns]).size:
             blend = [round(value * colour.alphaF()) for value in (colour.red(), colour.green(), colour.blue(), 255)]
             tint = part * np.uint32(QColor(*blend).rgba())

@@ -34,7 +34,7 @@ _Modifier, _Button = Qt.KeyboardModifier, Qt.MouseButton
 class Canvas(QWidget):
     """Modifiers are read from each event and held keys are forgotten with the focus, so none can stick."""
 
-    hovered = Signal(object)  # the point of the image, or None
+    hovered = Signal(object)  # the point of the image
     framed = Signal()
 
     def __init__(self, editor: Editor, tool: Tool) -> None:
@@ -148,7 +148,6 @@ class Canvas(QWidget):
     def leaveEvent(self, event: QEvent) -> None:
         self._hovering = False
         self._update_footprint()
-        self.hovered.emit(None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self._hold(event, True)

@@ -1,13 +1,13 @@
 """Asking the user for a file or a decision."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QMessageBox, QSpinBox, QWidget
 
-Kinds = dict[str, Sequence[str]]
+Kinds = Mapping[str, Sequence[str]]
 """The kinds of file on offer, each with its suffixes."""
 
 _Button, _Choice = QMessageBox.StandardButton, QDialogButtonBox.StandardButton

@@ -12,29 +12,19 @@ from PySide6.QtWidgets import QWidget
 
 from scf_editor import pipeline
 from scf_editor.document import Edits, Picture
-from scf_editor.errors import InputError
 from scf_editor.files.access import suffix_of
 from scf_editor.files.curves import write_curves
 from scf_editor.files.fields import write_fields
-from scf_editor.files.images import check_format, write_mask, write_picture
+from scf_editor.files.images import check_format, formats_for, write_mask, write_picture
 from scf_editor.gui import dialogs
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.filling import filled_image
 from scf_editor.gui.jobs import Job
 from scf_editor.gui.pyramids import pixels_of
-from scf_editor.gui.solution import Solution
 from scf_editor.gui.storage import Storage
 from scf_editor.progress import Progress
 
 _PNG: dialogs.Kinds = {"PNG": (".png",)}
-_IMAGES: dialogs.Kinds = {
-    **_PNG,
-    "JPEG": (".jpg", ".jpeg"),
-    "TIFF": (".tif", ".tiff"),
-    "WebP": (".webp",),
-    "BMP": (".bmp",),
-    "OpenEXR": (".exr",),
-}
 
 
 class Exports:
@@ -45,10 +35,10 @@ class Exports:
         """The picture as it is shown: with the fill that waits to be applied, at full resolution."""
         editor, session, source = self._editor, self._editor.session, self._storage.source
         document, final, filling = session.snapshot(), editor.filling.final, editor.filling.wanted
-        kinds = {kind: suffixes for kind, suffixes in _IMAGES.items() if _holds(suffixes[0], document.image)}
+        kinds = formats_for(document.image)
         suffixes = [suffix for group in kinds.values() for suffix in group]
         suffix = source.suffix.lower() if source and source.suffix.lower() in suffixes else suffixes[0]
-        solve, unfilled = self._solver(), session.coverage["hole"].any() and not filling
+        solve, unfilled = self._editor.live.solver(), session.coverage["hole"].any() and not filling
         # Then the image is all that there is to keep.
         complete = not self._storage.project and document.edits == Edits()
         complete &= not any(coverage.any() for coverage in session.coverage.values())
@@ -70,7 +60,7 @@ class Exports:
         self._export("Export mask", f".{ending}.png", _PNG, lambda path, *_: write_mask(path, mask))
 
     def curves(self) -> None:
-        solve = self._solver()
+        solve = self._editor.live.solver()
 
         def write(path: Path, _: str, progress: Progress) -> None:
             solution = solve(progress)
@@ -80,7 +70,7 @@ class Exports:
         self._export("Export curves", "-curves.svg", {"SVG": (".svg",), "JSON": (".json",)}, write)
 
     def fields(self) -> None:
-        document, solve = self._editor.session.document, self._solver()
+        document, solve = self._editor.session.document, self._editor.live.solver()
         volumes = 3 * np.float32().nbytes * math.prod(document.shape) * document.settings.bins
         size = QLocale().formattedDataSize(volumes, 1, QLocale.DataSizeFormat.DataSizeSIFormat)
         schemes = {f"Exact scheme, {size}": "exact", f"Paper’s scheme, {size}": "paper"}
@@ -99,10 +89,6 @@ class Exports:
 
         self._export("Export view", f"-{ending}.png", _PNG, write)
 
-    def _solver(self) -> Callable[[Progress], Solution]:
-        document, earlier = self._editor.session.snapshot(), self._editor.live.solution
-        return lambda progress: Solution.of(document, earlier, progress)
-
     def _export(
         self,
         title: str,
@@ -120,12 +106,3 @@ class Exports:
             self._editor.told.emit(f"Saved {chosen[0].name}.{note}")
 
         self._editor.lanes.files.submit(Job("Saving", lambda progress: write(*chosen, progress), done, finishes=True))
-
-
-def _holds(suffix: str, pixels: np.ndarray) -> bool:
-    """Whether a format has the depth for these pixels. Transparency is checked when they are written."""
-    try:
-        check_format(Path(f"image{suffix}"), np.zeros((1, 1), pixels.dtype))
-    except InputError:
-        return False
-    return True

@@ -120,10 +120,10 @@ class Filling(QObject):
             self._submit(document, preview=False)
 
     def _submit(self, document: Document, preview: bool) -> None:
-        earlier = self._live.solution
+        solve = self._live.solver(document)
 
         def work(progress: Progress) -> Proposal:
-            solution = Solution.of(document, earlier, portion(progress, 0, 0))
+            solution = solve(portion(progress, 0, 0))
             rough = preview and preview_step(document.masks["hole"]) > 1
             image = filled_image(document, solution, rough, progress)
             filled = None if rough else changed_windows(document.image, image)

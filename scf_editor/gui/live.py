@@ -1,5 +1,6 @@
 """Keeps the curves and the field's layers in step with the document."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -45,6 +46,10 @@ class Live(QObject):
     def finished(self) -> bool:
         return self._lane.idle and not self._pause.isActive()
 
+    def solver(self, snapshot: Document | None = None) -> Callable[[Progress], Solution]:
+        """For another lane's job: solves a snapshot, by default of the document now, reusing what is on show."""
+        return partial(Solution.of, snapshot or self._session.snapshot(), self.solution)
+
     def _reset(self) -> None:
         self._lane.clear()
         self.solution = self._newest = None
@@ -67,10 +72,8 @@ class Live(QObject):
         if self._asked:
             earlier, asked = self._asked
             same_curves = earlier.traces_like(document)
-            same_layers = (earlier.settings.bins, asked[:-1]) == (
-                document.settings.bins,
-                request[:-1],
-            ) and draft >= asked.draft
+            same_view = asked._replace(draft=draft) == request and earlier.settings.bins == document.settings.bins
+            same_layers = same_view and (draft or not asked.draft)
             if same_curves and (same_layers if layered else asked.view == view):
                 return
             if earlier.masks["hole"] is not document.masks["hole"]:

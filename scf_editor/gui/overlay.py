@@ -9,14 +9,14 @@ import numpy as np
 
 from scf_editor.colours import bright_value, heat_ramp, levels
 from scf_editor.contours.edges import edge_map
-from scf_editor.fields.summary import Layer, Summary
+from scf_editor.fields.summary import FIELDS, Layer, Summary
 from scf_editor.fields.walks import sample_walks
 from scf_editor.geometry import Grid, Keypoint, Role, direction, resample
-from scf_editor.gui.sampling import FIELDS, Scene, grid_over, scenes, step_for
+from scf_editor.gui.sampling import Scene, grid_over, scenes, step_for
 from scf_editor.gui.solution import Solution
-from scf_editor.masks import Window, window_round
+from scf_editor.masks import Window, window_round, window_shared
 from scf_editor.progress import Progress, portion
-from scf_editor.settings import LayerName, ViewSettings
+from scf_editor.settings import MAX_SIGMA, LayerName, ViewSettings
 
 COMPUTED: tuple[LayerName, ...] = ("edges", "fragments", *FIELDS, "hue", "arrows", "walks")
 ARROW_SPACING = 20  # on the canvas
@@ -134,9 +134,7 @@ def _area(window: Window) -> int:
 def _reach(scene: Scene, layers: list[Layer], view: Window, shape: tuple[int, int]) -> Window:
     """The part of the view in which a scene's fields can be strong enough to show."""
     margin = scene.gap + scene.tau if layers == ["completion"] else 7 * scene.tau
-    sides = zip(window_round(scene.keypoints[:, :2], margin + 8, shape), view, strict=True)
-    rows, columns = (slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in sides)
-    return rows, columns
+    return window_shared(window_round(scene.keypoints[:, :2], margin + 8, shape), view)
 
 
 def _hues(theta: np.ndarray, brightness: np.ndarray) -> np.ndarray:
@@ -194,7 +192,7 @@ def _walks(shown: list[Scene], request: Request) -> list[np.ndarray]:
     for number, (scene, (x, y, angle)) in enumerate(starts):
         # The walk is the same at any scale, so long ones are drawn from short ones, enlarged.
         unit, count = max(scene.tau / 30, 1), min(_WALKS // len(starts), 60)
-        sigma = min(scene.sigma * np.sqrt(unit), 10)
+        sigma = min(scene.sigma * np.sqrt(unit), MAX_SIGMA)
         walks = sample_walks((0, 0, angle), sigma=sigma, tau=scene.tau / unit, count=count, seed=number)
         result += [walk * unit + (x, y) for walk in walks]
     return result

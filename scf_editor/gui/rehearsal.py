@@ -1,4 +1,4 @@
-"""Tiny jobs that call every kernel that the window needs. As a program, it compiles one stage into numba's cache."""
+"""Tiny jobs that call the kernels of curves and fills. As a program, it compiles one stage into numba's cache."""
 
 import sys
 

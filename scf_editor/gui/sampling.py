@@ -6,13 +6,12 @@ import numpy as np
 
 from scf_editor.contours.analysis import Cluster
 from scf_editor.fields.exact import ExactSolver
-from scf_editor.fields.summary import Layer, Summary
+from scf_editor.fields.summary import FIELDS, Layer, Summary
 from scf_editor.geometry import Grid, Keypoint, Role, keypoint_arrays
 from scf_editor.gui.solution import Solution
 from scf_editor.masks import Window
 from scf_editor.progress import Progress
 
-FIELDS: tuple[Layer, ...] = ("source", "sink", "completion")
 _DRAFT_BINS = 24
 
 

@@ -16,6 +16,7 @@ from scf_editor.gui.sampling import Scene
 from scf_editor.gui.solution import Solution
 from scf_editor.masks import window_round
 from scf_editor.progress import Progress, portion
+from scf_editor.settings import MAX_SIGMA, MAX_TAU
 
 SIGMA_FACTORS, TAU_FACTORS = (0.25, 0.5, 1, 2, 4), (0.25, 1, 4)
 _SHEET_CELLS, _SCHEME_CELLS = 160, 256
@@ -45,8 +46,8 @@ def contact_sheet(solution: Solution, cluster: Cluster, side: int, progress: Pro
         done = len(tiles) / (len(TAU_FACTORS) * len(SIGMA_FACTORS))
         report = portion(progress, done, done)
         sigma, tau = (
-            float(f"{min(scene.sigma * sigma_factor, 10):.3g}"),
-            float(f"{min(scene.tau * tau_factor, 1e6):.3g}"),
+            float(f"{min(scene.sigma * sigma_factor, MAX_SIGMA):.3g}"),
+            float(f"{min(scene.tau * tau_factor, MAX_TAU):.3g}"),
         )
         density = scene._replace(sigma=sigma, tau=tau).solver(grid).summary("completion", report).density
         document = replace(solution.document, settings=solution.document.settings.replace(sigma=sigma, tau=tau))
@@ -67,7 +68,7 @@ def both_schemes(solution: Solution, cluster: Cluster, progress: Progress) -> Sc
         rows, columns = np.s_[0 : shape[0], 0 : shape[1]]
     step = -(-max(rows.stop - rows.start, columns.stop - columns.start) // _SCHEME_CELLS)
     grid = Grid.covering(columns.start, rows.start, columns.stop, rows.stop, step)
-    walk = {"sigma": min(scene.sigma * step**0.5, 10), "tau": scene.tau / step}
+    walk = {"sigma": min(scene.sigma * step**0.5, MAX_SIGMA), "tau": scene.tau / step}
     exact, paper = (
         CompletionField(
             grid.locate(scene.keypoints), scene.roles, grid[:2], settings.replace(scheme=s, **walk), p

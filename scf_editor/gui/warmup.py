@@ -4,7 +4,7 @@ import atexit
 import gc
 import hashlib
 import sys
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numba
@@ -68,6 +68,7 @@ class WarmUp(QObject):
         self._loader.submit(Job("", lambda _: rehearsal.STAGES[stage](), lambda _: gc.freeze()))
 
 
+@cache
 def _installation() -> str:
     """Changes whenever numba's cache goes stale."""
     sources = sorted((str(path), path.stat().st_mtime) for path in Path(scf_editor.__file__).parent.rglob("*.py"))

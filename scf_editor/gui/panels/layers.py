@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
+from scf_editor.fields.summary import FIELDS
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.panels.controls import NumberBox, Slider, check_box, column, flush, made, row
-from scf_editor.gui.sampling import FIELDS
 from scf_editor.settings import LayerName, ViewSettings
 
 LAYERS: dict[LayerName, tuple[str, str]] = {

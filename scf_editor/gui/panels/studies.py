@@ -41,11 +41,10 @@ class Study(QDialog):
         self.setLayout(column(self.content, self.note, row(self._bar, None, self._save, close)))
         self.finished.connect(lambda: editor.lanes.study.clear())
         editor.lanes.study.failed.connect(self.reject)
-        document, earlier = editor.session.snapshot(), editor.live.solution
-        selected = editor.session.selection.keypoints
+        solve, selected = editor.live.solver(), editor.session.selection.keypoints
 
         def work(progress: Progress) -> Any:
-            solution = Solution.of(document, earlier, progress)
+            solution = solve(progress)
             cluster = solution.main_cluster(selected)
             return self.compute(solution, cluster, progress) if cluster else None
 
