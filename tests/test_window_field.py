@@ -149,6 +149,7 @@ def test_fields_curves_and_the_view_are_exported(user, tmp_path):
 
 def test_the_number_of_orientations_reaches_the_probe_and_the_export(user, tmp_path):
     user.load(scene(*PAIR))
+    user.move((20, 20))  # Qt drops a move to where an earlier test left the pointer
     user.move((75, 58))
     user.session.adjust("Set orientations", bins=12)
     user.session.commit()
