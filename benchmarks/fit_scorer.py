@@ -19,7 +19,7 @@ from scf_editor.contours.scorer import log_odds, pairs_at
 from scf_editor.contours.surroundings import Surroundings
 from scf_editor.fields.pairing import PairModel
 from scf_editor.geometry import Grid, Role, direction
-from scf_editor.settings import WalkSettings
+from scf_editor.settings.completion import WalkSettings
 
 PHOTO_HOLES, PLAIN_HOLES, SHAPE_HOLES, EPOCHS, HOLES_PER_STEP = 6500, 3000, 3500, 8, 24
 NETWORKS = 3

@@ -5,21 +5,26 @@ from typing import NamedTuple
 
 
 class Row(NamedTuple):
-    """A figure and, if it has one, the most that it may be."""
+    """A figure and, if it has one, the most that it may be, or with `at_least` the least."""
 
     what: str
     figure: float
     limit: float | None = None
     unit: str = ""
     note: str = ""
+    at_least: bool = False
 
 
 def print_rows(rows: Iterable[Row]) -> bool:
     """Print each as it comes, and return whether all targets are met."""
     all_met = True
     for row in rows:
-        met = row.limit is None or row.figure <= row.limit
-        target = "" if row.limit is None else f"{'within' if met else 'MISSES'} {row.limit:.4g}"
+        met = row.limit is None or (row.figure >= row.limit if row.at_least else row.figure <= row.limit)
+        target = (
+            ""
+            if row.limit is None
+            else f"{'MISSES' if not met else 'reaches' if row.at_least else 'within'} {row.limit:.4g}"
+        )
         figure = f"{row.figure:,.0f}" if row.figure >= 100 else f"{row.figure:.3g}"
         print(f"{row.what:<62} {figure:>8} {row.unit:<2}  {target:<13}  {row.note}".rstrip(), flush=True)
         all_met &= met

@@ -27,7 +27,7 @@ from scf_editor.files.images import read_mask
 from scf_editor.geometry import Keypoint, direction
 from scf_editor.gui import mask_operations
 from scf_editor.gui.application import start
-from scf_editor.settings import ViewSettings
+from scf_editor.settings.document import ViewSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from user import LEFT, MIDDLE, NONE, User

@@ -11,7 +11,7 @@ import numpy as np
 from scf_editor.fields.pairing import Rules
 from scf_editor.geometry import Keypoint, turn
 from scf_editor.guides import Guide
-from scf_editor.settings import DocumentSettings, ViewSettings
+from scf_editor.settings.document import DocumentSettings, ViewSettings
 
 MaskName = Literal["hole", "allow", "avoid"]
 """What to fill, where alone the fill may copy from, and where it may not."""

@@ -17,7 +17,7 @@ from scf_editor.inpainting import fill_holes
 from scf_editor.masks import distance_outside, grown, window_of
 from scf_editor.pixels import as_image, as_mask
 from scf_editor.progress import Progress, no_progress, portion
-from scf_editor.settings import CurveSettings, FillSettings, InpaintSettings
+from scf_editor.settings.completion import CurveSettings, FillSettings, InpaintSettings
 
 Guides = Literal["auto"] | Sequence[Curve | ArrayLike] | None
 

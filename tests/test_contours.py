@@ -12,7 +12,7 @@ from scf_editor.contours.scorer import pairs_at
 from scf_editor.fields.pairing import Rules
 from scf_editor.geometry import Keypoint, direction, resample, turn
 from scf_editor.progress import Cancelled
-from scf_editor.settings import CurveSettings
+from scf_editor.settings.completion import CurveSettings
 
 SIZE = 200
 COLOURS = np.array([(200, 210, 230), (150, 70, 40), (40, 110, 60)], np.float32)

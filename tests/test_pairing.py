@@ -10,7 +10,7 @@ from scf_editor.fields.gaps import walk_for
 from scf_editor.fields.pairing import PairModel, Rules, best_matching, join_keypoints
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import Role, angle_of, direction, resample, turn
-from scf_editor.settings import WalkSettings
+from scf_editor.settings.completion import WalkSettings
 
 SHAPE = (256, 256)
 RAILS = np.array([(100, 100, 0), (140, 100, 180), (100, 112, 0), (140, 112, 180)], float)

@@ -11,7 +11,7 @@ from scf_editor.files import projects
 from scf_editor.files.projects import read_project, write_project
 from scf_editor.geometry import Keypoint, Role
 from scf_editor.guides import Guide
-from scf_editor.settings import DocumentSettings, ViewSettings
+from scf_editor.settings.document import DocumentSettings, ViewSettings
 
 SAMPLES = Path(__file__).parent / "samples"
 

@@ -1,16 +1,16 @@
-"""The `scf-editor` command. Modules that are slow to load are imported by the command that needs them."""
+"""The `scf-editor` command. Each command has a module of its name, which is loaded only to run it."""
 
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import TextIO
 
 from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
 
 from scf_editor.errors import InputError
-from scf_editor.settings import CurveSettings, FieldSettings, InpaintSettings, describe
+from scf_editor.settings.record import describe
 
 app = App(
     name="scf-editor",
@@ -19,8 +19,19 @@ app = App(
     result_action="return_value",
 )
 
-Output = Annotated[Path, Parameter(name=["--output", "-o"])]
-Options = Parameter(name="*", group="Settings")
+_COMMANDS = {
+    "field": "Compute the completion field of a scene's keypoints.",
+    "complete": "Find how an image's outlines go on under a mask, or across a drawing's gaps.",
+    "inpaint": "Fill the masked part of an image, keeping its outlines.",
+    "edges": "Find the edges of an image, however noisy.",
+    "group": "Group the lines of a drawing, a photo or a segments file.",
+    "learn": "Learn the weights of the grouping rules from labelled segments.",
+    "sketch": "Turn a photo into a sketch.",
+    "classify": "Rank the classes of a folder of sketches for a photo.",
+    "stimulus": "Draw a stimulus, or a set of them from a table.",
+}
+for order, (name, summary) in enumerate(_COMMANDS.items()):
+    app.command(f"scf_editor.cli.{name}:{name}", name=name, help=summary, sort_key=order)
 
 
 @app.default
@@ -35,81 +46,6 @@ def window(file: Path | None = None, /) -> int:
     from scf_editor.gui import run
 
     return run(file)
-
-
-@app.command
-def field(scene: Path, /, *, output: Output, settings: Annotated[FieldSettings | None, Options] = None) -> int:
-    """Compute the completion field of a scene's keypoints.
-
-    Parameters
-    ----------
-    scene
-        A YAML scene, a project, or a folder of them. Its own settings hold unless given here.
-    output
-        A .npz of arrays, a .png picture, the traced curves as .json or .svg, or a folder.
-    """
-    from scf_editor.cli import commands
-
-    return commands.field(scene, output, settings or FieldSettings())
-
-
-@app.command
-def complete(
-    image: Path,
-    /,
-    *,
-    output: Output,
-    mask: Path | None = None,
-    settings: Annotated[CurveSettings | None, Options] = None,
-) -> int:
-    """Find how an image's outlines go on under a mask.
-
-    Parameters
-    ----------
-    image
-        An image, or a folder of them.
-    output
-        A .json, .svg or .png file, or a folder.
-    mask
-        White is the hole. By default NAME.mask.png beside the image.
-    """
-    from scf_editor.cli import commands
-
-    return commands.complete(image, mask, output, settings or CurveSettings())
-
-
-@app.command
-def inpaint(
-    image: Path,
-    /,
-    *,
-    output: Output,
-    mask: Path | None = None,
-    guides: str = "auto",
-    sample_area: Path | None = None,
-    overwrite: bool = False,
-    settings: Annotated[InpaintSettings | None, Options] = None,
-) -> int:
-    """Fill the masked part of an image, keeping its outlines.
-
-    Parameters
-    ----------
-    image
-        An image, or a folder of them.
-    output
-        An image file, or a folder.
-    mask
-        White is the hole. By default NAME.mask.png beside the image.
-    guides
-        'auto', 'none', a curves .json, or a folder of NAME.json.
-    sample_area
-        A mask of where texture may be copied from.
-    overwrite
-        Allow the output to replace the image itself.
-    """
-    from scf_editor.cli import commands
-
-    return commands.inpaint(image, mask, output, guides, sample_area, settings or InpaintSettings(), overwrite)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

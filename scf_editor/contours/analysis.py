@@ -14,7 +14,7 @@ from scf_editor.fields.pairing import NO_RULES, Completion, PairModel, Rules, jo
 from scf_editor.geometry import Keypoint, Role, keypoint_arrays
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress, portion
-from scf_editor.settings import CurveSettings, WalkSettings
+from scf_editor.settings.completion import CurveSettings, WalkSettings
 
 _SMALLEST_HOLE = 7  # no outline can go astray in a speck
 

@@ -24,7 +24,7 @@ from scf_editor.fields.pairing import (
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import Curve, angle_of, arc_lengths, direction, resample, turn
 from scf_editor.progress import Progress, no_progress
-from scf_editor.settings import WalkSettings
+from scf_editor.settings.completion import WalkSettings
 
 _WORTH_DRAWING = 0.25  # the chance of being right at which a curve neither helps nor harms
 _EVIDENCE = (0.75, 0.25)  # how much it counts to be an object's outline, and to be a visible edge

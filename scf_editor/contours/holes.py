@@ -8,7 +8,7 @@ import numpy as np
 
 from scf_editor.fields.gaps import walk_for
 from scf_editor.geometry import arc_lengths, resample
-from scf_editor.settings import WalkSettings
+from scf_editor.settings.completion import WalkSettings
 
 _ANALYSED_THICKNESS = 44
 _SKETCH_SIZE = 512

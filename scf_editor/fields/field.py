@@ -15,7 +15,7 @@ from scf_editor.fields.summary import Layer, Summary
 from scf_editor.geometry import Curve, Grid, Role, as_keypoints
 from scf_editor.pixels import as_shape
 from scf_editor.progress import Progress, no_progress
-from scf_editor.settings import FieldSettings, Scheme
+from scf_editor.settings.completion import FieldSettings, Scheme
 from scf_editor.wording import counted
 
 MAX_VOLUME_CELLS = 1_000_000_000

@@ -4,7 +4,7 @@ import numpy as np
 
 from scf_editor.geometry import Role
 from scf_editor.kernels import kernel
-from scf_editor.settings import WalkSettings
+from scf_editor.settings.completion import WalkSettings
 
 WOBBLE_PER_GAP = 0.4
 """The default variance of the heading, in radians², after walking one gap."""

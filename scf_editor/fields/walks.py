@@ -11,7 +11,7 @@ from scf_editor.fields.field import check_volume
 from scf_editor.geometry import as_keypoints, direction
 from scf_editor.kernels import kernel, parallel_map
 from scf_editor.pixels import as_shape
-from scf_editor.settings import FieldSettings
+from scf_editor.settings.completion import FieldSettings
 
 MAX_SAMPLED_LENGTH = 50_000_000
 """The limit on count * tau, in pixels, for walks that are kept point by point."""

@@ -18,7 +18,8 @@ from scf_editor.files.arrays import add_array
 from scf_editor.geometry import MAX_KEYPOINTS, Keypoint, Role, as_keypoints
 from scf_editor.pixels import as_image
 from scf_editor.progress import Progress, no_progress, portion
-from scf_editor.settings import DocumentSettings, Record, ViewSettings
+from scf_editor.settings.document import DocumentSettings, ViewSettings
+from scf_editor.settings.record import Record
 
 PROJECT_SUFFIX = ".scf"
 VERSION = 1

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from pydantic import model_validator
 
-from scf_editor.settings import Record
+from scf_editor.settings.record import Record
 
 
 class TypedRecord(Record):

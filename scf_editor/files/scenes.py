@@ -13,7 +13,7 @@ from scf_editor.files.access import concerning, read_small
 from scf_editor.files.records import TypedRecord
 from scf_editor.geometry import Keypoint, Role, as_keypoints
 from scf_editor.pixels import check_size
-from scf_editor.settings import FieldSettings
+from scf_editor.settings.completion import FieldSettings
 
 SCENE_SUFFIXES = (".yml", ".yaml")
 _MAX_BYTES = 2 * 2**20

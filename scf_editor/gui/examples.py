@@ -12,7 +12,7 @@ from scf_editor.document import Document, Edits, Picture
 from scf_editor.files.images import read_picture
 from scf_editor.geometry import Keypoint, Role, angle_of, direction
 from scf_editor.pixels import as_shape
-from scf_editor.settings import ViewSettings
+from scf_editor.settings.document import ViewSettings
 
 
 class Example(NamedTuple):

@@ -11,7 +11,7 @@ from PySide6.QtGui import QUndoCommand
 
 from scf_editor.document import MASK_NAMES, Document, Edits, MaskName
 from scf_editor.masks import Window
-from scf_editor.settings import DocumentSettings
+from scf_editor.settings.document import DocumentSettings
 
 
 class MaskFlip(NamedTuple):

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter
 from scf_editor.colours import DECADES
 from scf_editor.gui.overlay import Overlay, ramp
 from scf_editor.gui.pyramids import as_qimage
-from scf_editor.settings import ViewSettings
+from scf_editor.settings.document import ViewSettings
 
 _WIDTH, _ROW, _PADDING = 280, 50, 10
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight

@@ -16,7 +16,8 @@ from scf_editor.gui.sampling import Scene, grid_over, scenes, step_for
 from scf_editor.gui.solution import Solution
 from scf_editor.masks import Window, window_round, window_shared
 from scf_editor.progress import Progress, portion
-from scf_editor.settings import MAX_SIGMA, LayerName, ViewSettings
+from scf_editor.settings.completion import MAX_SIGMA
+from scf_editor.settings.document import LayerName, ViewSettings
 
 COMPUTED: tuple[LayerName, ...] = ("edges", "fragments", *FIELDS, "hue", "arrows", "walks")
 ARROW_SPACING = 20  # on the canvas

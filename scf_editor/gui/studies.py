@@ -16,7 +16,7 @@ from scf_editor.gui.sampling import Scene
 from scf_editor.gui.solution import Solution
 from scf_editor.masks import window_round
 from scf_editor.progress import Progress, portion
-from scf_editor.settings import MAX_SIGMA, MAX_TAU
+from scf_editor.settings.completion import MAX_SIGMA, MAX_TAU
 
 SIGMA_FACTORS, TAU_FACTORS = (0.25, 0.5, 1, 2, 4), (0.25, 1, 4)
 _SHEET_CELLS, _SCHEME_CELLS = 160, 256

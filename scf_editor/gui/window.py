@@ -39,7 +39,7 @@ from scf_editor.gui.storage import Storage
 from scf_editor.gui.tools import TOOLS
 from scf_editor.gui.tools.base import Tool
 from scf_editor.gui.warmup import WarmUp
-from scf_editor.settings import Task
+from scf_editor.settings.document import Task
 
 _TASKS: tuple[Task, ...] = get_args(Task)
 _Area = Qt.DockWidgetArea

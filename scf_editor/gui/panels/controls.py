@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 )
 
 from scf_editor.gui.session import Session
-from scf_editor.settings import DocumentSettings
+from scf_editor.settings.document import DocumentSettings
 
 Made = TypeVar("Made")
 Layout = TypeVar("Layout", bound=QLayout)

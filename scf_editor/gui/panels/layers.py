@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from scf_editor.fields.summary import FIELDS
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.panels.controls import NumberBox, Slider, check_box, column, flush, made, row
-from scf_editor.settings import LayerName, ViewSettings
+from scf_editor.settings.document import LayerName, ViewSettings
 
 LAYERS: dict[LayerName, tuple[str, str]] = {
     "keypoints": ("Keypoints", "Rings were detected, discs placed by hand. Green is a source, blue a sink."),

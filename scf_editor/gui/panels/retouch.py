@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.panels.controls import SettingScale, button, check_box, column, flush, label, made, row, scrolling
-from scf_editor.settings import DocumentSettings
+from scf_editor.settings.document import DocumentSettings
 from scf_editor.wording import counted
 
 

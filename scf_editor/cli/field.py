@@ -1,0 +1,49 @@
+"""The `field` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from scf_editor import pipeline
+from scf_editor.cli.batches import run
+from scf_editor.cli.notes import walks_of
+from scf_editor.cli.options import Options, Output
+from scf_editor.contours.analysis import Analysis
+from scf_editor.files.access import suffix_of
+from scf_editor.files.curves import write_curves
+from scf_editor.files.documents import DOCUMENT_SUFFIXES, files_in, read_document
+from scf_editor.files.fields import FIELD_SUFFIXES, write_fields
+from scf_editor.progress import Progress
+from scf_editor.settings.completion import FieldSettings
+from scf_editor.wording import counted
+
+_DEFAULTS = FieldSettings()
+
+
+def field(scene: Path, /, *, output: Output, settings: Annotated[FieldSettings, Options] = _DEFAULTS) -> int:
+    """Compute the completion field of a scene's keypoints.
+
+    Parameters
+    ----------
+    scene
+        A YAML scene, a project, or a folder of them. Its own settings hold unless given here.
+    output
+        A .npz of arrays, a .png picture, the traced curves as .json or .svg, or a folder.
+    """
+
+    def work(path: Path, target: Path, progress: Progress) -> str:
+        suffix = suffix_of(target, (*FIELD_SUFFIXES, ".json", ".svg"))
+        suffix_of(path, DOCUMENT_SUFFIXES)
+        document = read_document(path)
+        document.settings = document.settings.replace(**settings.model_dump(exclude_unset=True))
+        analysis = Analysis(document.image, document.masks["hole"])
+        if suffix in FIELD_SUFFIXES:
+            document = pipeline.with_detection(document, analysis)
+            fields = pipeline.document_fields(document, analysis, progress)
+            write_fields(target, fields, progress)
+            return f"{counted(len(document.keypoints), 'keypoint')}, {fields[0].scheme} scheme{walks_of(fields)}"
+        document, completion = pipeline.solve(document, analysis, progress)
+        write_curves(target, curves := pipeline.all_curves(document, completion), analysis.image, analysis.mask)
+        reasons = [f"\n  keypoint {' and '.join(str(i + 1) for i in ends)}: {why}" for ends, why in completion.unjoined]
+        return counted(len(curves), "curve") + walks_of(curves) + "".join(reasons)
+
+    return run(work, scene, output, lambda folder: files_in(folder, DOCUMENT_SUFFIXES), ".npz")

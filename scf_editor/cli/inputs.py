@@ -1,0 +1,41 @@
+"""Finding the images and masks that a command is to read."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from scf_editor.cli.batches import protect
+from scf_editor.document import Picture
+from scf_editor.errors import InputError
+from scf_editor.files.access import concerning
+from scf_editor.files.documents import files_in, is_mask, masks_in
+from scf_editor.files.images import IMAGE_SUFFIXES, read_mask, read_picture
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """The images that are not masks, nor companions such as NAME.edges.png of an image that has a mask."""
+    masks = masks_in(folder)
+    return [
+        path
+        for path in files_in(folder, IMAGE_SUFFIXES)
+        if not is_mask(path) and (path.stem.lower() in masks or Path(path.stem).stem.lower() not in masks)
+    ]
+
+
+def masked_reader(source: Path, mask: Path | None) -> Callable[[Path, Path], tuple[Picture, np.ndarray]]:
+    """A function from an image's path, and its output's, to the picture and its mask."""
+    with concerning(mask or source):
+        beside = source if source.is_dir() else source.parent
+        folder = beside if mask is None else mask if mask.is_dir() else None
+        masks = masks_in(folder) if folder and folder.is_dir() else {}
+
+    def read(image: Path, target: Path) -> tuple[Picture, np.ndarray]:
+        path = (masks.get(image.stem) or masks.get(image.stem.lower())) if folder else mask
+        picture = read_picture(image)
+        if path is None:
+            raise InputError(f"there is no {image.stem}.mask.png; give a mask with --mask")
+        protect(path, target)
+        return picture, read_mask(path, picture.pixels.shape)
+
+    return read

@@ -1,0 +1,1 @@
+"""Line drawings: their strokes, junctions and keypoints."""

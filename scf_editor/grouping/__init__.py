@@ -1,0 +1,1 @@
+"""Gestalt grouping of line segments."""

@@ -1,0 +1,1 @@
+"""What needs torch: the field as a network, and neural fills."""

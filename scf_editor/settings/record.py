@@ -1,0 +1,39 @@
+"""The base of all settings and file records."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from scf_editor.errors import InputError
+
+
+class Record(BaseModel):
+    """An immutable record whose validation errors are one line."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True)
+
+    @classmethod
+    def checked(cls, values: Any) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(describe(error)) from None
+
+    def replace(self, **changes: Any) -> Self:
+        return self.checked(dict(self) | changes)
+
+
+def describe(error: ValidationError) -> str:
+    """The first fault, such as 'sigma must be greater than 0, not -1'."""
+    fault = error.errors()[0]
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+    if fault["type"] == "missing":
+        return f"{place} is missing"
+    if fault["type"] == "model_type":
+        return f"{place or 'the content'} must be a set of names and values"
+    message = fault["msg"].removeprefix("Value error, ")
+    message = message.partition(", unable to parse")[0]
+    if not message.startswith("Input should"):
+        return f"{place}: {message}" if place else message
+    shown = f", not {fault['input']!r:.40}" if isinstance(fault["input"], str | int | float) else ""
+    return f"{place} must{message.removeprefix('Input should')}{shown}"

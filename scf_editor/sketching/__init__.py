@@ -1,0 +1,1 @@
+"""From a photo to primitives, to a sketch, and to its class."""

@@ -1,0 +1,1 @@
+"""Stimuli for vision experiments, and what the model predicts for them."""
