@@ -20,11 +20,8 @@ def print_rows(rows: Iterable[Row]) -> bool:
     all_met = True
     for row in rows:
         met = row.limit is None or (row.figure >= row.limit if row.at_least else row.figure <= row.limit)
-        target = (
-            ""
-            if row.limit is None
-            else f"{'MISSES' if not met else 'reaches' if row.at_least else 'within'} {row.limit:.4g}"
-        )
+        verdict = "MISSES" if not met else "reaches" if row.at_least else "within"
+        target = "" if row.limit is None else f"{verdict} {row.limit:.4g}"
         figure = f"{row.figure:,.0f}" if row.figure >= 100 else f"{row.figure:.3g}"
         print(f"{row.what:<62} {figure:>8} {row.unit:<2}  {target:<13}  {row.note}".rstrip(), flush=True)
         all_met &= met

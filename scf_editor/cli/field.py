@@ -20,8 +20,7 @@ _DEFAULTS = FieldSettings()
 
 
 def field(scene: Path, /, *, output: Output, settings: Annotated[FieldSettings, Options] = _DEFAULTS) -> int:
-    """Compute the completion field of a scene's keypoints.
-
+    """
     Parameters
     ----------
     scene
