@@ -1,7 +1,9 @@
 """The stages that the window, the commands and the functions share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from os import PathLike
 from typing import Literal, cast
 
 import numpy as np
@@ -12,14 +14,17 @@ from scf_editor.document import Document
 from scf_editor.errors import InputError
 from scf_editor.fields.field import CompletionField
 from scf_editor.fields.pairing import Completion
+from scf_editor.files.checkpoints import open_network
 from scf_editor.geometry import Curve, keypoint_arrays
 from scf_editor.inpainting import fill_holes
 from scf_editor.masks import distance_outside, grown, window_of
+from scf_editor.neural.fill import edges_shown, fill_by_network
+from scf_editor.neural.network import NO_EDGE_GENERATOR, Network
 from scf_editor.pixels import as_image, as_mask
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.completion import CurveSettings, FillSettings, InpaintSettings
 
-Guides = Literal["auto"] | Sequence[Curve | ArrayLike] | None
+Guides = Literal["auto", "guessed"] | Sequence[Curve | ArrayLike] | None
 
 
 def detect_keypoints(image: ArrayLike, mask: ArrayLike, *, sensitivity: float = 0.5) -> np.ndarray:
@@ -63,6 +68,7 @@ def inpaint(
     mask: ArrayLike,
     *,
     guides: Guides = "auto",
+    model: Network | str | PathLike[str] | None = None,
     seed: int = 0,
     sample_area: ArrayLike | None = None,
     grow: float = 0,
@@ -78,6 +84,9 @@ def inpaint(
     ----------
     image, mask, sigma, tau, sensitivity, progress : as in `complete`.
     guides : "auto" for the curves of `complete`, None for none, or curves, each a `Curve` or M x 2 points.
+        "guessed" is for the edges that a model's own edge generator makes up.
+    model : a network to paint the holes with: its file, or what `open_network` made of it. This needs torch.
+        A TorchScript file is a program, so give only one that you trust.
     seed : another seed gives another variation.
     sample_area : a mask of where texture may be copied from; by default anywhere.
     grow : widen the mask by this many pixels first, to take in an object's halo.
@@ -98,7 +107,8 @@ def inpaint(
     settings = InpaintSettings.checked(values)
     image, hole = _checked(image, mask)
     area = None if sample_area is None else as_mask(sample_area, image.shape)
-    return guided_fill(image, hole, guides, settings, area, progress)[0]
+    network = model if isinstance(model, Network | None) else open_network(model)
+    return guided_fill(image, hole, guides, settings, area, progress, network)[0]
 
 
 def guided_fill(
@@ -108,16 +118,19 @@ def guided_fill(
     settings: InpaintSettings,
     sample_area: np.ndarray | None,
     progress: Progress,
+    network: Network | None = None,
 ) -> tuple[np.ndarray, list[Curve]]:
     """`inpaint` of checked arrays, and the curves that it followed."""
     hole = grown(hole, settings.grow) if settings.grow else hole
-    if isinstance(guides, str) and guides in ("auto", "none"):
+    guessed = isinstance(guides, str) and guides == "guessed"
+    if isinstance(guides, str) and guides in ("auto", "none", "guessed"):
         curves = _automatic_curves(image, hole, settings, portion(progress, 0, 0.1)) if guides == "auto" else []
     elif isinstance(guides, str) or not isinstance(guides, Iterable | None):
         raise InputError(f"guides must be 'auto', None or curves, not {guides!r}")
     else:
         curves = [g if isinstance(g, Curve) else Curve(cast(np.ndarray, g)) for g in (() if guides is None else guides)]
-    return fill(image, hole, curves, settings, sample_area, progress=portion(progress, 0.1, 1)), curves
+    rest = portion(progress, 0.1, 1)
+    return fill(image, hole, curves, settings, sample_area, progress=rest, network=network, guessed=guessed), curves
 
 
 def fill(
@@ -128,11 +141,21 @@ def fill(
     sample_area: np.ndarray | None,
     preview: bool = False,
     progress: Progress = no_progress,
+    *,
+    network: Network | None = None,
+    guessed: bool = False,
 ) -> np.ndarray:
-    """The fill of checked input. A feather fills a wider hole, then fades that in."""
-    wide = grown(hole, settings.feather) if settings.feather else hole
-    curves = [curve.extended(settings.feather) for curve in curves] if settings.feather else curves
-    result = fill_holes(
+    """The fill of checked input. A feather fills a wider hole, then fades that in.
+
+    A `network` paints the holes, under the curves or else under the edges that it has `guessed` itself.
+    """
+    if guessed and not (network and network.guesses_edges):
+        raise InputError(NO_EDGE_GENERATOR)
+    wide, curves = _widened(hole, curves, settings)
+    filler: Callable[..., np.ndarray] = (
+        partial(fill_by_network, network=network, guessed=guessed) if network else fill_holes
+    )
+    result = filler(
         image, wide, curves, seed=settings.seed, sample_area=sample_area, preview=preview, progress=progress
     )
     window = window_of(wide) if settings.feather else np.s_[0:0, 0:0]
@@ -142,6 +165,18 @@ def fill(
         blend = (1 - share) * result[window][band] + share * image[window][band]
         result[window][band] = blend if image.dtype.kind == "f" else np.rint(blend)
     return result
+
+
+def network_edges(
+    image: np.ndarray,
+    hole: np.ndarray,
+    curves: Sequence[Curve],
+    settings: FillSettings,
+    guesser: Network | None = None,
+    progress: Progress = no_progress,
+) -> np.ndarray:
+    """H x W bool: the edges that EdgeConnect is given round each hole. Inside, the curves or a `guesser`'s own."""
+    return edges_shown(image, *_widened(hole, curves, settings), guesser, progress)
 
 
 def with_detection(document: Document, analysis: Analysis, progress: Progress = no_progress) -> Document:
@@ -183,6 +218,12 @@ def document_fields(document: Document, analysis: Analysis, progress: Progress =
 def _checked(image: ArrayLike, mask: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     image = as_image(image)
     return image, as_mask(mask, image.shape)
+
+
+def _widened(hole: np.ndarray, curves: Sequence[Curve], settings: FillSettings) -> tuple[np.ndarray, Sequence[Curve]]:
+    if not settings.feather:
+        return hole, curves
+    return grown(hole, settings.feather), [curve.extended(settings.feather) for curve in curves]
 
 
 def _automatic_curves(image: np.ndarray, mask: np.ndarray, settings: CurveSettings, progress: Progress) -> list[Curve]:

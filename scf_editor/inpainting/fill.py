@@ -9,7 +9,7 @@ import numpy as np
 
 from scf_editor.errors import InputError
 from scf_editor.geometry import Curve
-from scf_editor.inpainting.bands import in_bands
+from scf_editor.inpainting.bands import Pulse, in_bands
 from scf_editor.inpainting.preview import paste_enlarged, preview_step, shrunk_curves
 from scf_editor.inpainting.regions import Region, plan_regions
 from scf_editor.inpainting.window import Canvas, Strip, fill_region, finite_pixels
@@ -43,22 +43,28 @@ def fill_holes(
     -------
     A new array of the image's shape and type, identical to it outside the hole.
     """
+    pulse = partial(progress, 0.0)
+    canvas = new_canvas(image, hole, guides, sample_area, pulse)
+    if canvas.hole.any() and not (preview and _fill_coarsely(canvas, seed, progress)):
+        fill_waves(canvas, plan_regions(canvas.hole, pulse), seed, progress)
+    progress(1.0)
+    return canvas.pixels.reshape(image.shape)
+
+
+def new_canvas(
+    image: np.ndarray, hole: np.ndarray, guides: Sequence[Curve], sample_area: np.ndarray | None, pulse: Pulse
+) -> Canvas:
+    """A copy of the image, with all of the hole still to fill."""
     hole = np.ascontiguousarray(hole, dtype=bool)
     if hole.all():
         raise InputError("the mask covers the whole image, which leaves nothing to copy from")
-    pulse = partial(progress, 0.0)
-    result = np.empty(image.shape, image.dtype)
-    in_bands(lambda top, bottom: np.copyto(result[top:bottom], image[top:bottom]), image.shape, pulse)
-    if hole.any():
-        canvas = Canvas(np.atleast_3d(result), hole, hole.copy(), sample_area, guides)
-        if not (preview and _fill_coarsely(canvas, seed, progress)):
-            _fill(canvas, seed, progress)
-    progress(1.0)
-    return result
+    pixels = np.empty(image.shape, image.dtype)
+    in_bands(lambda top, bottom: np.copyto(pixels[top:bottom], image[top:bottom]), image.shape, pulse)
+    return Canvas(np.atleast_3d(pixels), hole, hole.copy(), sample_area, guides)
 
 
-def _fill(canvas: Canvas, seed: int, progress: Progress) -> None:
-    waves = plan_regions(canvas.hole, partial(progress, 0.0))
+def fill_waves(canvas: Canvas, waves: list[list[Region]], seed: int, progress: Progress) -> None:
+    """Fill some of what `plan_regions` gave, in place."""
     tally = _Tally(sum(region.area for wave in waves for region in wave), progress)
     pulse = tally.part(0)
 

@@ -28,9 +28,7 @@ def guides_near(curves: Sequence[Curve], box: Box, halo_width: int) -> list[Guid
     return [
         extended(on_grid(Guide(curve.points, curve.confidence), box.left, box.top, 1), END_EXTENSION + halo_width)
         for curve in curves
-        if curve.confidence > 0
-        and (curve.points.max(axis=0) > box[:2]).all()
-        and (curve.points.min(axis=0) < box[2:]).all()
+        if curve.confidence > 0 and box.meets(curve.points)
     ]
 
 

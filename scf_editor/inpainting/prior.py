@@ -43,14 +43,13 @@ def build_priors(levels: list[Level], pulse: Pulse) -> list[Prior]:
 
 
 def _prior(level: Level, caution: float, pulse: Pulse) -> Prior:
-    count = len(level.hole_pixels)
-    values, play = np.empty((count, LANES), np.float32), np.empty(count, np.float32)
+    values = level.hole_values(level.features, pulse)
+    play = np.empty(len(values), np.float32)
 
-    def read(start: int, stop: int) -> None:
-        values[start:stop] = level.features.reshape(-1, LANES).take(level.hole_pixels[start:stop], axis=0)
+    def measure(start: int, stop: int) -> None:
         play[start:stop] = grain_amplitude(values[start:stop]) / level.step
 
-    in_runs(read, count, PIXELS_PER_BAND, pulse)
+    in_runs(measure, len(values), PIXELS_PER_BAND, pulse)
     return Prior(values, carry_profiles(level, values, caution, pulse), play)
 
 

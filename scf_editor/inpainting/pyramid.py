@@ -59,6 +59,16 @@ class Level:
         depths[near] = np.rint(distances.clip(0, MAX_DEPTH))
         return depths
 
+    def hole_values(self, features: np.ndarray, pulse: Pulse) -> np.ndarray:
+        """N x 8: a copy of what some features of this level's shape hold in its hole."""
+        values = np.empty((len(self.hole_pixels), LANES), np.float32)
+
+        def read(start: int, stop: int) -> None:
+            values[start:stop] = features.reshape(-1, LANES).take(self.hole_pixels[start:stop], axis=0)
+
+        in_runs(read, len(values), PIXELS_PER_BAND, pulse)
+        return values
+
 
 @fast_kernel
 def limited(lanes: Any, limit: Any) -> Any:

@@ -47,6 +47,10 @@ class Box(NamedTuple):
             max(left - margin, 0), max(top - margin, 0), min(right + margin, shape[1]), min(bottom + margin, shape[0])
         )
 
+    def meets(self, points: np.ndarray) -> bool:
+        """Whether it overlaps the box round some N x 2 points."""
+        return bool((points.max(axis=0) > self[:2]).all() and (points.min(axis=0) < self[2:]).all())
+
     def within(self, outer: "Box") -> "Box":
         """In the coordinates of a box that holds this one."""
         return Box(self.left - outer.left, self.top - outer.top, self.right - outer.left, self.bottom - outer.top)
@@ -54,13 +58,17 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True)
 class Region:
-    """The hole's pixels in `box` whose cell has this `label`. None is further than about `depth` from the rim."""
+    """The hole's pixels in `box` whose cell has this `label`. None is further than about `depth` from the rim.
+
+    A `draft_step` says that they already hold a fill made at every that many pixels, which only lacks detail.
+    """
 
     box: Box
     area: int
     depth: float
     label: int
     cell_labels: np.ndarray
+    draft_step: int = 0
 
     def cells(self, box: Box) -> np.ndarray:
         """Which pixels of a box lie in the region's cells."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scf_editor.inpainting.bands import Pulse
+from scf_editor.inpainting.drafts import Draft, read_drafts
 from scf_editor.inpainting.layout import Targets, find_sources, find_targets
 from scf_editor.inpainting.matching import Matches, Search, Taste, inherited_places
 from scf_editor.inpainting.prior import Prior, build_priors, tether
@@ -39,17 +40,23 @@ class Effort(NamedTuple):
     roam: bool
 
 
-def synthesise(finest: Level, depth: float, random: np.random.Generator, progress: Progress) -> None:
-    """Fill a level's hole in place. No pixel of it is much further than `depth` from the rim."""
+def synthesise(
+    finest: Level, depth: float, random: np.random.Generator, progress: Progress, draft_step: int = 0
+) -> None:
+    """Fill a level's hole in place. No pixel of it is much further than `depth` from the rim.
+
+    With a `draft_step`, what the hole holds is kept at that scale, and only finer detail is added.
+    """
     pulse = partial(progress, 0.0)
     levels = _pyramid(finest, depth, pulse)
+    drafts = read_drafts(levels, draft_step, pulse) if draft_step else None
     priors = build_priors(levels, pulse)
     shares = np.sqrt([len(level.hole_pixels) for level in levels]).cumsum()
     solved = None
     for index, (level, prior) in enumerate(zip(levels, priors, strict=True)):
         if solved is not None:
             enlarge(levels[index - 1], level, pulse)
-        solved = _solve(level, prior, solved, depth, index, random, pulse)
+        solved = _solve(level, prior, drafts[index] if drafts else None, solved, depth, index, random, pulse)
         progress(float(shares[index] / shares[-1]))
     restore_grain(finest, pulse)
 
@@ -83,6 +90,7 @@ def _effort(level: Level, first: bool) -> Effort:
 def _solve(
     level: Level,
     prior: Prior,
+    draft: Draft | None,
     coarser: tuple[Targets, Matches] | None,
     depth: float,
     index: int,
@@ -90,10 +98,20 @@ def _solve(
     pulse: Pulse,
 ) -> tuple[Targets, Matches] | None:
     """Alternate between matching patches and voting on pixels. None if the level has nothing to copy."""
+
+    def hold(everywhere: bool) -> None:
+        # A draft has had its own say on the guides. Where it ignored one, the prior would leave a ghost line.
+        if draft:
+            draft.enforce(pulse)
+        else:
+            tether(level, prior, everywhere, pulse)
+
     first, lays_out = coarser is None, index < LAYOUT_LEVELS
     effort = _effort(level, first)
     sources = find_sources(level, effort.radius, pulse)
     if sources is None:
+        if draft:
+            draft.enforce(pulse)
         return None
     targets = find_targets(level, sources.patch, effort.stride, first, pulse)
     matches = Matches.starting_at(None if coarser is None else inherited_places(*coarser, targets), targets)
@@ -104,7 +122,7 @@ def _solve(
     ballot = Ballot(level, targets, sources, matches, pulse)
     first_passes = FIRST_PASSES if len(sources.patch.inward) > 1 else LONE_PIXEL_PASSES
     for round_index in range(effort.rounds):
-        tether(level, prior, everywhere=lays_out and round_index > 0, pulse=pulse)
+        hold(everywhere=lays_out and round_index > 0)
         # Matched against a blurry enlargement, patches would drift to smooth sources. Add the detail first.
         keep = round_index == 0 and not (lays_out or first)
         for _ in range(first_passes if first and round_index == 0 else 1):
@@ -114,6 +132,6 @@ def _solve(
         ballot.vote(LAYOUT_SHARPNESS if lays_out and not last else DETAIL_SHARPNESS)
     if level.step == 1:
         # No source has an edge just where the guide runs, so the last word there is the prior's.
-        tether(level, prior, everywhere=False, pulse=pulse)
+        hold(everywhere=False)
     ballot.close_seam(DETAIL_SHARPNESS)
     return targets, matches

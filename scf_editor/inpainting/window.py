@@ -91,12 +91,12 @@ def fill_region(canvas: Canvas, region: Region, seed: int, progress: Progress) -
     pulse()
 
     code = ColourCode.fitted(np.vstack([_visible_samples(*piece) for piece in pieces]))
-    features, state = _stack(pieces, code, pulse)
+    features, state = _stack(pieces, code, HOLE if region.draft_step else KNOWN, pulse)
     origin = Box(box.left - BORDER, box.top - BORDER, box.right, box.bottom)
     halo_width = _hide_halo(features, state, region.depth, pulse)
     guides = guides_near(canvas.guides, origin, halo_width)
     random = np.random.default_rng([seed % 2**64, *region.box])
-    synthesise(Level(features, state, guides, 1), region.depth + halo_width, random, progress)
+    synthesise(Level(features, state, guides, 1), region.depth + halo_width, random, progress, region.draft_step)
 
     lanes = features[region.box.within(origin).slices][..., :COLOUR_LANES]
 
@@ -128,24 +128,27 @@ def _visible_samples(pixels: np.ndarray, state: np.ndarray) -> np.ndarray:
 
 
 def _stack(
-    pieces: list[tuple[np.ndarray, np.ndarray]], code: ColourCode, pulse: Pulse
+    pieces: list[tuple[np.ndarray, np.ndarray]], code: ColourCode, least: int, pulse: Pulse
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The features and the state of pieces of the photo, one below the other, each framed by VOID."""
+    """The features and the state of pieces of the photo, one below the other, each framed by VOID.
+
+    Only pixels whose state is at `least` this are read.
+    """
     shape = sum(len(state) + BORDER for _, state in pieces) + BORDER, pieces[0][1].shape[1] + 2 * BORDER
     features, stacked = np.zeros((*shape, LANES), np.float32), np.full(shape, VOID, np.uint8)
     top = BORDER
     for pixels, state in pieces:
         place = Box(BORDER, top, BORDER + state.shape[1], top + len(state)).slices
         stacked[place] = state
-        in_bands(partial(_encode_band, code, pixels, state, features[place]), state.shape, pulse)
+        in_bands(partial(_encode_band, code, pixels, state >= least, features[place]), state.shape, pulse)
         top += len(state) + BORDER
     return features, stacked
 
 
 def _encode_band(
-    code: ColourCode, pixels: np.ndarray, state: np.ndarray, features: np.ndarray, top: int, bottom: int
+    code: ColourCode, pixels: np.ndarray, wanted: np.ndarray, features: np.ndarray, top: int, bottom: int
 ) -> None:
-    lanes = code.encode(pixels[top:bottom], state[top:bottom] >= KNOWN)
+    lanes = code.encode(pixels[top:bottom], wanted[top:bottom])
     # As one 16-byte item a pixel, NumPy copies the four lanes much faster.
     features[top:bottom].view("V16")[..., :1] = lanes.view("V16")
 
