@@ -1,0 +1,105 @@
+"""Drawings that come as pixels: telling them from photos, and tracing them."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scf_editor.drawings.ink import ink_of
+from scf_editor.drawings.pen_lines import FREE, PenLine, branches_of, pen_lines, pen_radius, without_pinholes
+from scf_editor.drawings.shapes import GROUND, Outline, filled_shapes, outlines_of, radii_of, visible_strokes
+from scf_editor.drawings.strokes import Drawing
+from scf_editor.pixels import as_image
+from scf_editor.progress import Progress, no_progress, portion
+
+_GLANCE = 768  # pixels along the longer side
+_LEAST_GROUND = 0.3
+_MOST_SHADING = 0.2
+
+
+class Figure(NamedTuple):
+    """What a picture shows, traced.
+
+    Attributes
+    ----------
+    lines, outlines : its pen lines, and the boundaries of its filled shapes.
+    shapes : H x W int8, the tone of the shape at each pixel, or GROUND.
+    marks : H x W bool, all its ink.
+    blur : the distance in pixels over which its edges fade.
+    """
+
+    lines: list[PenLine]
+    outlines: list[Outline]
+    shapes: np.ndarray
+    marks: np.ndarray
+    blur: float
+
+
+def is_drawing(image: ArrayLike) -> bool:
+    """Whether an image shows lines or flat figures on a plain ground. A photo does not, nor does a blank page.
+
+    The ground may have any colour or be transparent, and the image may be noisy, unevenly lit or compressed.
+
+    Examples
+    --------
+    >>> page = np.ones((64, 64))
+    >>> page[30:32, 10:50] = 0
+    >>> is_drawing(page), is_drawing(np.random.default_rng(0).random((64, 64)))
+    (True, False)
+    """
+    image = as_image(image)
+    stride = -(-max(image.shape[:2]) // _GLANCE)
+    ink = ink_of(image[::stride, ::stride])
+    inked = ink.depth > ink.faintest_tone
+    if not ink.contrast or not inked.any() or inked.mean() > 1 - _LEAST_GROUND:
+        return False
+    # Away from its edges, ink has one of a few tones and no texture.
+    side = 2 * int(min(ink.reach, 4)) + 1
+    inner = cv2.erode(inked.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
+    flat = ink.colours[inner & ink.flat()]
+    sample = flat[:: len(flat) // 4000 + 1, None]
+    toned = (np.abs(sample - ink.tones(flat)).max(axis=2) <= ink.faintest_tone / 2).any(axis=1)
+    shaded = inner.sum() - len(flat) * toned.sum() / max(len(toned), 1)
+    return bool(shaded <= _MOST_SHADING * inked.sum())
+
+
+def traced_drawing(image: ArrayLike, progress: Progress = no_progress) -> Drawing:
+    """The centre line of each pen line in an image, and the outline of each filled shape, to a fraction of a pixel.
+
+    Lines that cross stay whole, and a T gives its bar and its stem.
+
+    Examples
+    --------
+    >>> page = np.ones((64, 64))
+    >>> page[30:32, 10:50] = 0
+    >>> drawing = traced_drawing(page)
+    >>> len(drawing.strokes), round(drawing.strokes[0][:, 1].mean(), 1).item(), round(drawing.width)
+    (1, 30.5, 2)
+    """
+    figure = traced_figure(as_image(image), progress)
+    strokes = [line.points for line in figure.lines]
+    widths = np.repeat([line.width for line in figure.lines], [len(stroke) for stroke in strokes] or 0)
+    strokes += [stroke for outline in figure.outlines for stroke in visible_strokes(outline)]
+    height, width = figure.marks.shape
+    return Drawing(strokes, (height, width), float(np.median(widths)) if len(widths) else 1.0)
+
+
+def traced_figure(image: np.ndarray, progress: Progress = no_progress) -> Figure:
+    """The lines and shapes of a checked image."""
+    progress(0.0)
+    ink = ink_of(image)
+    progress(0.15)
+    marks = without_pinholes(ink.marks(), ink.reach**2 / 2)
+    progress(0.25)
+    radii, branches = radii_of(marks), branches_of(marks)
+    progress(0.35)
+    shapes = filled_shapes(ink, marks, radii, pen_radius(branches, radii), portion(progress, 0.4, 0.4))
+    outlines, near_shapes = outlines_of(ink, shapes, portion(progress, 0.5, 0.5)), shapes != GROUND
+    if outlines:
+        near_shapes = cv2.dilate(near_shapes.view(np.uint8), np.ones((3, 3), np.uint8), iterations=2).view(bool)
+        branches = branches_of(marks > near_shapes)
+    lines = pen_lines(ink, branches, radii, near_shapes, portion(progress, 0.6, 1))
+    if outlines:  # crumbs from a shape's edge are no lines
+        lines = [line for line in lines if len(line.points) > 3 * ink.reach or line.ends == (FREE, FREE)]
+    return Figure(lines, outlines, shapes, marks.view(bool) | (shapes != GROUND), ink.reach)
