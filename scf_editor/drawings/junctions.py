@@ -102,7 +102,9 @@ def find_corners(stroke: np.ndarray, reach: float, least: float) -> tuple[np.nda
     stations = lengths[inner] + reach * np.array([[-1], [1], [-2], [2]])
     around = points_at(stroke, lengths, (stations % lengths[-1] if closed else stations).ravel()).reshape(4, -1, 2)
     near, wide = turn(angle_of(stroke[inner] - around[::2]), angle_of(around[1::2] - stroke[inner]))
-    sharp = np.flatnonzero((np.abs(near) >= least) & (np.abs(near) >= _SUDDEN * np.abs(wide)))
+    # A jog, such as a pixel's step, turns back within the wider reach.
+    lasting = wide * np.sign(near) >= least
+    sharp = np.flatnonzero((np.abs(near) >= np.maximum(least, _SUDDEN * np.abs(wide))) & lasting)
     stations, turns = lengths[inner[sharp]], near[sharp]
     peaks = _peaks(stations, turns, reach, lengths[-1] if closed else np.inf)
     return stations[peaks], turns[peaks]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scf_editor.drawings.ink import ink_of
+from scf_editor.drawings.ink import Ink, ink_of
 from scf_editor.drawings.pen_lines import FREE, PenLine, branches_of, pen_lines, pen_radius, without_pinholes
 from scf_editor.drawings.shapes import GROUND, Outline, filled_shapes, outlines_of, radii_of, visible_strokes
 from scf_editor.drawings.strokes import Drawing
@@ -54,14 +54,16 @@ def is_drawing(image: ArrayLike) -> bool:
     inked = ink.depth > ink.faintest_tone
     if not ink.contrast or not inked.any() or inked.mean() > 1 - _LEAST_GROUND:
         return False
-    # Away from its edges, ink has one of a few tones and no texture.
+    return _shading(ink, inked) <= _MOST_SHADING
+
+
+def _shading(ink: Ink, inked: np.ndarray) -> float:
+    """The share of the inked pixels that lie away from any edge and yet have none of a few flat tones."""
     side = 2 * int(min(ink.reach, 4)) + 1
-    inner = cv2.erode(inked.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
-    flat = ink.colours[inner & ink.flat()]
-    sample = flat[:: len(flat) // 4000 + 1, None]
-    toned = (np.abs(sample - ink.tones(flat)).max(axis=2) <= ink.faintest_tone / 2).any(axis=1)
-    shaded = inner.sum() - len(flat) * toned.sum() / max(len(toned), 1)
-    return bool(shaded <= _MOST_SHADING * inked.sum())
+    inner = ink.colours[cv2.erode(inked.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)]
+    sample = inner[:: len(inner) // 4000 + 1, None]
+    toned = (np.abs(sample - ink.tones(ink.colours[ink.flat()])).max(axis=2) <= ink.faintest_tone / 2).any(axis=1)
+    return float((~toned).sum() / max(len(toned), 1) * len(inner) / inked.sum())
 
 
 def traced_drawing(image: ArrayLike, progress: Progress = no_progress) -> Drawing:

@@ -1,0 +1,54 @@
+"""The geometry of a drawing's curves, other than their trace through a field."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scf_editor.contours.completion import _crossings as crossings, _subdivide as subdivided
+from scf_editor.drawings.cues import Cue
+from scf_editor.geometry import Curve, angle_of, direction, resample, turn
+
+_AIM = 3.0  # standard deviations within which a miss is taken for an error of measurement
+_LONGEST_STUB = 0.8  # in lengths of the line that it continues
+_STUB_CONFIDENCE = 0.6
+_SAME_LINE, _MOST_OVERLAP = 3.0, 0.4
+
+
+def aimed(a: Cue, b: Cue) -> np.ndarray:
+    """2 x 3 keypoints, turned to face each other as far as their measurement is in doubt, lest a straight side wave."""
+    ends = np.array([a[:3], b[:3]])
+    chord = angle_of(ends[::-1, :2] - ends[:, :2])
+    off = turn(chord, ends[:, 2])
+    if a.error and b.error:
+        miss = np.mean((off / (_AIM * np.array([a.error, b.error]))) ** 2)
+        ends[:, 2] = chord + off * (1 - np.exp(-0.5 * miss**2))
+    return ends
+
+
+def corner_path(rough: np.ndarray) -> np.ndarray:
+    """Points about a pixel apart from the first of a rough path's, by its middle one, to its last."""
+    return subdivided(rough[[0, len(rough) // 2, -1]])
+
+
+def stubs(ends: dict[int, Cue], curves: Sequence[Curve]) -> Iterator[Curve]:
+    """Line ends, by index, carried straight on to the curve that they soon meet: the stems of lost junctions."""
+    boxes = np.array([(curve.points.min(axis=0), curve.points.max(axis=0)) for curve in curves])
+    for index, cue in ends.items():
+        ray = np.array(cue[:2]) + np.outer([0, _LONGEST_STUB * cue.support], direction(cue.angle))
+        near = np.flatnonzero(((boxes[:, 0] <= ray.max(axis=0)) & (boxes[:, 1] >= ray.min(axis=0))).all(axis=1))
+        if met := [(share, other) for other in near.tolist() for share in crossings(ray, curves[other].points)]:
+            share, other = min(met)
+            path = subdivided(np.array([ray[0], ray[0] + share * (ray[1] - ray[0])]))
+            confidence = _STUB_CONFIDENCE * curves[other].confidence
+            yield replace(curves[other], points=path, confidence=confidence, keypoints=(index,))
+
+
+def repeats(path: np.ndarray, others: Sequence[np.ndarray]) -> bool:
+    """Whether much of a path runs along any of the others."""
+    ours = resample(path, 16) if len(others) else path
+    for other in others:
+        theirs = resample(other, 512)
+        if (np.hypot(*(ours[:, None] - theirs).T).min(axis=0) < _SAME_LINE).mean() > _MOST_OVERLAP:
+            return True
+    return False

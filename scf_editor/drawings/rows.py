@@ -1,0 +1,123 @@
+"""Rows of line ends, along which an edge is seen across the lines: Ehrenstein figures and abutting gratings."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from scf_editor.geometry import angle_of, turn
+from scf_editor.kernels import kernel
+
+_NEIGHBOURS = 8
+_ACROSS = 28.0  # degrees between a line and the step to its neighbour, at least
+_FANNED = 50.0  # degrees between neighbouring lines, at most, unless they mirror each other
+_MIRRORED = 6.0
+_KINK = 50.0
+_STEADY = 14.0  # degrees by which the turn changes from one end to the next, on average
+_LONGEST_STEP = 4.0  # in line lengths
+
+
+class Row(NamedTuple):
+    """Line ends in order.
+
+    Attributes
+    ----------
+    steps : K x 2 indices of each end and the next.
+    angles : K x 2 directions in which the edge leaves each of the two for the other.
+    vivid : whether the row is a ring round a hole, or has lines on both sides. Otherwise it is a grating's border.
+    """
+
+    steps: np.ndarray
+    angles: np.ndarray
+    vivid: bool
+
+
+def find_rows(tips: np.ndarray, headings: np.ndarray, lengths: np.ndarray) -> list[Row]:
+    """The rows among N line ends, given their places, the angles in which they point, and their lines' lengths."""
+    rows = []
+    for chain, closed in _chains(_neighbours(tips, headings, lengths)) if len(tips) >= 4 else ():
+        if closed and _is_ring(tips[chain], headings[chain]):
+            rows.append(_row(tips, np.append(chain, chain[0]), vivid=True))
+            continue
+        for part in _unkinked(tips, np.append(chain, chain[0]) if closed else chain):
+            turns = _turns(tips[part])
+            if len(part) >= 5 and np.abs(np.diff(turns)).mean() < _STEADY:
+                alternates = (np.abs(turn(headings[part[1:]], headings[part[:-1]])) > 90).mean() > 0.7
+                inward = np.sign(turn(angle_of(np.diff(tips[part], axis=0)), headings[part[1:]])).mean()
+                rows.append(_row(tips, part, vivid=bool(alternates or inward * turns.sum() > 150)))
+    return rows
+
+
+@kernel
+def nearest_others(points: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """N x K distances and indices of each point's nearest others, the nearest first. K is `most`, or else N - 1."""
+    count = min(most, len(points) - 1)
+    squares, near = np.full((len(points), count), np.inf), np.zeros((len(points), count), np.int64)
+    for i in range(len(points)):
+        for j in range(len(points)):
+            square, k = (points[i, 0] - points[j, 0]) ** 2 + (points[i, 1] - points[j, 1]) ** 2, count - 1
+            if square < squares[i, k] and i != j:
+                while k and squares[i, k - 1] > square:
+                    squares[i, k], near[i, k] = squares[i, k - 1], near[i, k - 1]
+                    k -= 1
+                squares[i, k], near[i, k] = square, j
+    return np.sqrt(squares), near
+
+
+def _neighbours(tips: np.ndarray, headings: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """N x 2: the nearest end of a like line to the left and to the right of each, if the choice is mutual; or -1."""
+    distances, near = nearest_others(np.ascontiguousarray(tips), _NEIGHBOURS)
+    step = angle_of(tips[near] - tips[:, None])
+    ours, theirs = turn(headings[:, None], step), turn(headings[near], step + 180)
+    between = np.abs(turn(headings[:, None], headings[near]))
+    alike = (between < _FANNED) | (between > 180 - _ACROSS / 2) | (np.abs(ours + theirs) < _MIRRORED)
+    alike &= np.maximum(np.abs(np.abs(ours) - 90), np.abs(np.abs(theirs) - 90)) < 90 - _ACROSS
+    alike &= distances < _LONGEST_STEP * np.minimum(lengths[:, None], lengths[near])
+    everyone = np.arange(len(tips))
+    sides = [alike & (ours > 0), alike & (ours < 0)]
+    chosen = np.column_stack([np.where(side.any(axis=1), near[everyone, side.argmax(axis=1)], -1) for side in sides])
+    return np.where((chosen >= 0) & (chosen[chosen] == everyone[:, None, None]).any(axis=2), chosen, -1)
+
+
+def _chains(neighbours: np.ndarray) -> Iterator[tuple[np.ndarray, bool]]:
+    """The runs of neighbours, and whether each is a loop."""
+    seen, loose = {-1}, (neighbours < 0).any(axis=1)
+    for start in np.argsort(~loose, kind="stable").tolist():
+        chain, following = [], [start]
+        while following := [index for index in following if index not in seen]:
+            chain.append(following[0])
+            seen.add(following[0])
+            following = neighbours[following[0]].tolist()
+        if len(chain) >= 4:
+            yield np.array(chain), not loose[start]
+
+
+def _turns(points: np.ndarray) -> np.ndarray:
+    angles = angle_of(np.diff(points, axis=0))
+    return turn(angles[:-1], angles[1:])
+
+
+def _is_ring(tips: np.ndarray, headings: np.ndarray) -> bool:
+    """Whether a loop of ends surrounds a hole. With few lines, only a regular one is more than a lost crossing."""
+    steps = np.roll(tips, -1, axis=0) - tips
+    turns, sizes = _turns(np.vstack([tips, tips[:2]])), np.hypot(*steps.T)
+    inward = (turn(angle_of(steps), headings) * turns.sum() > 0).all()
+    regular = np.ptp(sizes) < 0.1 * sizes.mean() + 1 and np.ptp(turns) < 2 * _MIRRORED
+    return bool(inward and (regular or (len(tips) >= 8 and np.abs(turns).sum() < 1.4 * 360)))
+
+
+def _unkinked(tips: np.ndarray, chain: np.ndarray) -> list[np.ndarray]:
+    kinks = np.flatnonzero(np.abs(_turns(tips[chain])) > _KINK) + 1
+    return [chain[start : stop + 1] for start, stop in zip([0, *kinks], [*kinks, len(chain)], strict=True)]
+
+
+def _row(tips: np.ndarray, chain: np.ndarray, vivid: bool) -> Row:
+    """Each step is an arc with the gentler of the bends at its two ends, so circles are round and sides straight."""
+    points = tips[np.concatenate([chain[-2:-1], chain, chain[1:2]])] if chain[0] == chain[-1] else tips[chain]
+    bends = np.sin(np.radians(_turns(points))) / np.hypot(*(points[2:] - points[:-2]).T)  # half the curvature
+    bends = bends if chain[0] == chain[-1] else np.pad(bends, 1, "edge")
+    gentler = np.median([bends[:-1], bends[1:], np.zeros(len(bends) - 1)], axis=0)
+    steps = np.diff(tips[chain], axis=0)
+    lean = np.degrees(np.arcsin(np.clip(gentler * np.hypot(*steps.T), -1, 1)))
+    angles = np.column_stack([angle_of(steps) - lean, angle_of(steps) + 180 + lean]) % 360
+    return Row(np.column_stack([chain[:-1], chain[1:]]), angles, vivid)
