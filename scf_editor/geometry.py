@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from scf_editor.errors import InputError
 
 MAX_KEYPOINTS = 20_000
+MAX_SEGMENTS = 50_000
 MAX_COORDINATE = 1e6
 
 
@@ -147,6 +148,18 @@ def as_keypoints(keypoints: ArrayLike, shape: tuple[int, int] | None = None) -> 
             x, y, _ = table[outside][0]
             raise InputError(f"the keypoint at ({x:g}, {y:g}) is off the {width} x {height} image")
     return table
+
+
+def as_segments(segments: ArrayLike) -> np.ndarray:
+    """A checked N x 4 array of (x1, y1, x2, y2)."""
+    table = _number_table(segments, 4, "segments must be rows of (x1, y1, x2, y2)")
+    if len(table) > MAX_SEGMENTS:
+        raise InputError(f"{len(table):,} segments are more than the limit of {MAX_SEGMENTS:,}")
+    return table
+
+
+def segment_lengths(segments: np.ndarray) -> np.ndarray:
+    return np.hypot(*(segments[:, 2:] - segments[:, :2]).T)
 
 
 def keypoint_arrays(keypoints: Sequence[Keypoint]) -> tuple[np.ndarray, np.ndarray]:

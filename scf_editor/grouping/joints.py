@@ -1,0 +1,59 @@
+"""Where lines meet or continue each other, and the strokes that they form."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from scf_editor.grouping.layout import JOINED, nearest_others
+from scf_editor.grouping.shapes import continuation, unit
+
+_NEAREST_ENDS = 16
+_GAP_OF_A_BEND = 0.04  # the gap, in typical lengths, that is as bad as one unit of log affinity
+
+
+class Joints(NamedTuple):
+    """Pairs of nearby ends. End `e` belongs to line `e // 2`, and each pair is listed both ways round.
+
+    Attributes
+    ----------
+    gap : in typical lengths.
+    affinity : as from `continuation`.
+    best : for each end, its best pair, or -1 if it has none.
+    """
+
+    first: np.ndarray
+    second: np.ndarray
+    gap: np.ndarray
+    affinity: np.ndarray
+    cost: np.ndarray
+    best: np.ndarray
+
+    def mutual(self, widest: float) -> np.ndarray:
+        """The pairs, no further apart than `widest`, that are the best of both their ends."""
+        best = self.best[self.best >= 0]
+        return best[(self.second[self.best[self.second[best]]] == self.first[best]) & (self.gap[best] <= widest)]
+
+    def strokes(self, widest: float) -> tuple[np.ndarray, np.ndarray]:
+        """The stroke that each line is part of, and which ends are loose."""
+        pairs, count = self.mutual(widest), len(self.best) // 2
+        graph = coo_array((np.ones(len(pairs)), (self.first[pairs] // 2, self.second[pairs] // 2)), (count, count))
+        return connected_components(graph, directed=False)[1], np.bincount(self.first[pairs], minlength=2 * count) == 0
+
+
+def joints_of(lines: np.ndarray, typical: float) -> Joints:
+    ends, outward = lines.ravel(), lines - lines[:, ::-1]
+    # Set back from the ends, where two lines that touch or overlap would have no chord between them.
+    keypoints = (lines - unit(outward) * np.minimum(abs(outward), typical) / 2).ravel()
+    outward = unit(outward).ravel()
+    first, second = nearest_others(ends, _NEAREST_ENDS)
+    apart = first // 2 != second // 2
+    first, second = np.r_[first[apart], second[apart]], np.r_[second[apart], first[apart]]
+    gap = abs(ends[first] - ends[second]) / typical
+    affinity = continuation(keypoints[first], outward[first], keypoints[second], outward[second])
+    cost = np.where(gap < JOINED, -1e-4 * affinity, gap - affinity * (_GAP_OF_A_BEND + 0.25 * gap))
+    best, worst_first = np.full(len(ends), -1), np.argsort(-cost, kind="stable")
+    np.maximum.at(best, first[worst_first], np.arange(len(cost)))
+    best[best >= 0] = worst_first[best[best >= 0]]
+    return Joints(first, second, gap, affinity, cost, best)
