@@ -22,8 +22,8 @@ WEAKEST_AFFINITY = 1e-12
 
 _NEIGHBOURS = 64
 _BLUR = 3.0  # pixels within which a walk's blurred start reaches behind it
-_FAINT = 1e-6  # of a keypoint's best link
-_TOLERANCE = 1e-7
+_FAINT = 1e-4  # of a keypoint's best link
+_TOLERANCE = 1e-5
 _STEPS_PER_CALL, _MOST_CALLS = 50, 200
 
 
@@ -99,11 +99,9 @@ def near_links(green: Green, keypoints: np.ndarray) -> Links:
         return Links(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
     nearest = cKDTree(keypoints[:, :2]).query(keypoints[:, :2], min(count, _NEIGHBOURS))[1]
     own = np.arange(count)[:, None]
-    first, second = np.divmod(np.unique(np.minimum(own, nearest) * count + np.maximum(own, nearest)), count)
-    apart = keypoints[second, :2] - keypoints[first, :2]
-    headings = direction(keypoints[:, 2])
-    facing = np.minimum((apart * headings[first]).sum(axis=1), -(apart * headings[second]).sum(axis=1)) > 1e-9
-    real = facing | (np.hypot(*apart.T) > _BLUR)
+    codes = np.sort(np.minimum(own, nearest) * count + np.maximum(own, nearest), axis=None)
+    first, second = np.divmod(codes[np.diff(codes, prepend=-1) > 0], count)
+    real = _not_back_to_back(keypoints, direction(keypoints[:, 2]), first, second)
     first, second = first[real], second[real]
     affinities = np.tile(mutual_affinities(green, keypoints, first, second), 2)
     first, second = np.concatenate([first, second]), np.concatenate([second, first])
@@ -111,6 +109,17 @@ def near_links(green: Green, keypoints: np.ndarray) -> Links:
     np.maximum.at(best, first, affinities)
     kept = affinities > np.maximum(_FAINT * np.minimum(best[first], best[second]), WEAKEST_AFFINITY)
     return Links(first[kept], second[kept], affinities[kept])
+
+
+@kernel
+def _not_back_to_back(keypoints: np.ndarray, headings: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    result = np.empty(len(first), np.bool_)
+    for link in range(len(first)):
+        a, b = first[link], second[link]
+        dx, dy = keypoints[b, 0] - keypoints[a, 0], keypoints[b, 1] - keypoints[a, 1]
+        ahead = min(dx * headings[a, 0] + dy * headings[a, 1], -dx * headings[b, 0] - dy * headings[b, 1])
+        result[link] = ahead > 1e-9 or dx * dx + dy * dy > _BLUR**2
+    return result
 
 
 def keypoint_saliency(links: Links, through: np.ndarray, progress: Progress = no_progress) -> np.ndarray:

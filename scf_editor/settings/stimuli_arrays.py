@@ -16,7 +16,7 @@ class GaborDesign(BaseDesign):
     contrast: Annotated[float, number("Contrast", 0, 1)] = 0.9
     """The Michelson contrast of each patch's carrier."""
 
-    spacing: Annotated[float, length("Spacing", 20, 120)] = 60.0
+    spacing: Annotated[float, length("Spacing", 30, 70)] = 56.0
     """From the centre of one element of the contour to the next."""
 
     orientation_jitter: OrientationJitter = 0.0
@@ -25,16 +25,16 @@ class GaborDesign(BaseDesign):
     element_rotation: Annotated[float, angle("Element rotation", -90, 90, (0, 90))] = 0.0
     """Turn every element off the contour by this many degrees: 0 makes a snake, 90 a ladder."""
 
-    distractors: Annotated[int, number("Distractors", 0, MAX_ELEMENTS, (0, 400))] = 200
+    distractors: Annotated[int, number("Distractors", 0, MAX_ELEMENTS, (0, 250))] = 200
     """The number of other elements. They cover as much of the image as matches the contour's density."""
 
-    noise_spacing: Annotated[float, number("Noise spacing", 0.5, 2)] = 1.0
+    noise_spacing: Annotated[float, number("Noise spacing", 0.5, 2, (0.6, 1.2))] = 1.0
     """The distractors' spacing over the contour's. Only at 1 does density not give the contour away."""
 
-    wavelength: Annotated[float, length("Wavelength", 4, 40)] = 14.0
+    wavelength: Annotated[float, length("Wavelength", 4, 40)] = 12.0
     """The carrier's period."""
 
-    envelope: Annotated[float, length("Envelope", 2, 20)] = 7.0
+    envelope: Annotated[float, length("Envelope", 2, 11)] = 6.0
     """The standard deviation of the Gaussian envelope."""
 
     phase: Annotated[float, angle("Phase", -360, 360, (0, 360))] = 0.0

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from scf_editor.settings.display import Display
 from scf_editor.settings.record import Record
@@ -30,6 +30,11 @@ def length(title: str, low: float, high: float) -> Any:
     return Field(le=_LONGEST, title=title, json_schema_extra=extra, **least)
 
 
+def _depth(bits: object) -> object:
+    """The command line gives text, which a Literal does not convert."""
+    return int(bits) if isinstance(bits, str) and bits.isdecimal() else bits
+
+
 class BaseDesign(Record):
     """The image that a stimulus is drawn on. The stimulus is centred on it."""
 
@@ -51,7 +56,7 @@ class BaseDesign(Record):
     height: Annotated[int, number("Image height", 16, MAX_SIDE, (128, 2048), "px")] = 1024
     """The image's height in pixels."""
 
-    bits: Annotated[Literal[8, 16], Field(title="Bits")] = 8
+    bits: Annotated[Literal[8, 16], BeforeValidator(_depth), Field(title="Bits")] = 8
     """The depth of a PNG. PsychoPy's ImageStim needs 8."""
 
     background: Annotated[float, number("Background", 0, 1)] = 0.5

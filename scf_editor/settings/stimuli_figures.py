@@ -118,7 +118,10 @@ class ContourDeletion(InkDesign):
     """What is left. Junctions and middles are each other's control; that of random fragments is another draw."""
 
     share_deleted: Annotated[float, number("Share deleted", 0, 0.99, (0, 0.9))] = 0.5
-    """The share of the drawing's ink that is taken out."""
+    """The share of the drawing that is taken out."""
+
+    equal: Annotated[Literal["ink", "length"], Field(title="Equal")] = "ink"
+    """Whether the share is of the area inked or of the lines' length. They differ where lines meet and overlap."""
 
     drawing_size: Annotated[float, length("Drawing size", 100, 1000)] = 700.0
     """The longer side of the box round the whole drawing's lines."""

@@ -9,10 +9,12 @@ from scf_editor.drawings.strokes import Drawing, ink_length, without_repeats
 from scf_editor.errors import InputError
 from scf_editor.geometry import angle_of, arc_lengths, as_keypoints
 from scf_editor.settings.stimuli_figures import ContourDeletion
-from scf_editor.stimuli.layout import Layout, Strokes, element_table
+from scf_editor.stimuli.layout import Layout, Strokes, element_table, turned
 from scf_editor.stimuli.levels import Levels
+from scf_editor.stimuli.raster import add_strokes
 
 _CONTROLS: dict[Kept, Kept] = {"junctions": "middles", "middles": "junctions", "random": "random"}
+_INK_TOLERANCE, _MOST_STEPS = 0.002, 6
 
 
 def fitted(drawing: Drawing, size: float) -> list[np.ndarray]:
@@ -26,8 +28,9 @@ def fitted(drawing: Drawing, size: float) -> list[np.ndarray]:
 
 
 def contour_deletion(design: ContourDeletion, levels: Levels, strokes: Sequence[np.ndarray]) -> Layout:
-    keep = _CONTROLS[design.keep] if design.control else design.keep
-    kept, removed = delete_contours(strokes, keep, design.share_deleted, 2 * design.seed + design.control)
+    if design.line_width > design.drawing_size:
+        raise InputError("the lines are wider than the drawing; lower line_width")
+    kept, removed, inked = _split(design, strokes)
     keypoints = as_keypoints(cut_keypoints(kept, removed))
     index = {(x, y): i for i, (x, y, _) in enumerate(keypoints.tolist())}
 
@@ -56,5 +59,30 @@ def contour_deletion(design: ContourDeletion, levels: Levels, strokes: Sequence[
         through,
         gaps[(gaps >= 0).all(axis=1)],
         strokes=Strokes(kept, design.line_width, ink),
-        measures={"ink_length_px": ink_length(kept)},
+        measures={"ink_length_px": ink_length(kept), "ink_share": inked},
     )
+
+
+def _split(design: ContourDeletion, strokes: Sequence[np.ndarray]) -> tuple[list[np.ndarray], list[np.ndarray], float]:
+    """The strokes kept and removed, and the share of the whole drawing's ink that is kept."""
+    keep = _CONTROLS[design.keep] if design.control else design.keep
+    whole, wanted = _inked_area(strokes, design), 1 - design.share_deleted
+    length, before = wanted, (0.0, 0.0)
+    for _ in range(_MOST_STEPS):
+        kept, removed = delete_contours(strokes, keep, 1 - length, 2 * design.seed + design.control)
+        inked = _inked_area(kept, design) / whole
+        if design.equal == "length" or abs(inked - wanted) < _INK_TOLERANCE * wanted or inked == before[1]:
+            break
+        slope = max((inked - before[1]) / (length - before[0]), 0.2)
+        before, length = (length, inked), min(max(length + (wanted - inked) / slope, length / 2), (1 + length) / 2)
+    return kept, removed, inked
+
+
+def _inked_area(strokes: Sequence[np.ndarray], design: ContourDeletion) -> float:
+    """In the pixels of a small sketch. It is drawn askew, so that level lines do not all round the same way."""
+    scale = min(max(1 / design.line_width, 100 / design.drawing_size), 1000 / design.drawing_size)
+    side = int(scale * (1.5 * design.drawing_size + design.line_width)) + 4
+    sketch = Strokes([turned(line * scale, 31) + side / 2 for line in strokes], design.line_width * scale, 1)
+    band = np.zeros((side, side))
+    add_strokes(band, 0, sketch.segments(), sketch.width / 2, 1.0)
+    return max(float(band.sum()), 1e-9)

@@ -16,7 +16,7 @@ def kanizsa(design: Kanizsa, levels: Levels) -> Layout:
     half_step = 180 / count
     bearings = -90 + half_step * (2 * np.arange(count) + 1)  # anticlockwise, from the right end of the lowest side
     sine = np.sin(np.radians(half_step))
-    # A shift round the centre moves a disc's two edges off their sides in opposite senses, and leaves the gaps' lengths.
+    # A shift round the centre moves a disc's two edges off their sides in opposite senses, and keeps the gaps.
     centres = (design.side_length * direction(bearings) + design.misalignment * direction(bearings + 90)) / (2 * sine)
     facing, opening = bearings + (0 if design.control else 180), 180 - 2 * half_step
     if count % 2:
@@ -40,20 +40,16 @@ def kanizsa(design: Kanizsa, levels: Levels) -> Layout:
 def ehrenstein(design: Ehrenstein, levels: Levels) -> Layout:
     count = design.lines
     bearings, radii = 360 / count * np.arange(count), np.full(count, design.inner_radius)
-    # Nearer the centre, the corner of a tilted line would enter its neighbour.
-    step, tilt = 2 * np.pi / count, np.radians(abs(design.tilt))
-    nearest = design.line_width / (2 * np.tan(step / 2) * max(np.cos(tilt + step / 2), np.cos(tilt) / 4))
-    nearest = nearest if design.tilt else design.line_width / (2 * np.tan(step / 2))
-    if design.inner_radius < nearest:
-        raise InputError(
-            f"{count} lines of this width would overlap; they need an inner radius {nearest / radii[0]:.3g} times this"
-        )
+    nearest = design.line_width / (2 * np.tan(np.pi / count))  # where neighbours touch
     if design.control:
         # Golden-ratio steps put no three neighbours on a smooth curve, and evenly spread radii keep the mean.
         ranks = np.argsort(np.argsort(np.arange(count) * 0.618034 % 1))
         radii = max((1 - _STAGGER) * radii[0], nearest) + 2 * _STAGGER * radii[0] * ranks / (count - 1)
     ends, angles = radii[:, None] * direction(bearings), bearings + design.tilt
     centres, ink = ends + design.line_length / 2 * direction(angles), levels.ink(design)
+    if _overlap(centres, angles, design.line_length, design.line_width):
+        advice = "lower lines, line_width or tilt, or raise inner_radius"
+        raise InputError(f"the {'control' if design.control else 'figure'}'s lines would overlap; {advice}")
     return Layout(
         element_table("line", centres, angles, design.line_length, design.line_width, luminance=ink),
         both_ways(ends, angles + 90),
@@ -61,6 +57,15 @@ def ehrenstein(design: Ehrenstein, levels: Levels) -> Layout:
         in_a_row(count, closed=True),
         shapes=(bars(centres, angles, design.line_length, design.line_width, ink),),
     )
+
+
+def _overlap(centres: np.ndarray, angles: np.ndarray, length: float, width: float) -> bool:
+    """Whether any two equal bars overlap: they do unless a side of one of them separates them."""
+    offsets, between = centres - centres[:, None], np.radians(angles - angles[:, None])
+    cos, sin = np.abs(np.cos(between)), np.abs(np.sin(between))
+    along, aside = (np.abs((offsets * direction(angles + turn)[:, None]).sum(axis=2)) + 1e-9 for turn in (0, 90))
+    apart = (2 * along > length * (1 + cos) + width * sin) | (2 * aside > width * (1 + cos) + length * sin)
+    return bool(np.triu(~(apart | apart.T), 1).any())
 
 
 def abutting_gratings(design: AbuttingGratings, levels: Levels) -> Layout:

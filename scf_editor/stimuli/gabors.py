@@ -29,18 +29,20 @@ _LONGEST_SEARCH = 24
 
 
 def gabor_path(design: GaborPath, levels: Levels) -> Layout:
-    _check_patches(design, 1 - design.spacing_jitter)
+    closest = min(CLOSEST, 1 - design.spacing_jitter)
+    _check_patches(design, closest)
     _field_size(design, design.elements)  # the commonest refusal, and the quickest
     widest = float((_room(design) - 2 * _rim(design)).min())
-    return _among_distractors(design, random_path(design, widest, stream(design.seed, _SHAPE)), levels)
+    return _among_distractors(design, random_path(design, widest, stream(design.seed, _SHAPE)), closest, levels)
 
 
 def gabor_outline(design: GaborOutline, levels: Levels, strokes: Sequence[np.ndarray]) -> Layout:
     _check_patches(design, CLOSEST)
-    return _among_distractors(design, outline_path(strokes, design.spacing, design.envelope), levels)
+    return _among_distractors(design, outline_path(strokes, design.spacing, design.envelope), CLOSEST, levels)
 
 
-def _among_distractors(design: GaborDesign, path: Path, levels: Levels) -> Layout:
+def _among_distractors(design: GaborDesign, path: Path, closest: float, levels: Levels) -> Layout:
+    """`closest` is the least distance between the contour's elements, in spacings."""
     on_path, total = len(path.centres), len(path.centres) + design.distractors
     centres = turned(path.centres, design.rotation)
     low, high = centres.min(axis=0) - _rim(design), centres.max(axis=0) + _rim(design)
@@ -55,8 +57,8 @@ def _among_distractors(design: GaborDesign, path: Path, levels: Levels) -> Layou
         "mean_spacing_px": float(np.hypot(*(centres[first] - centres[second]).T).mean()),
     }
     if design.distractors:
-        closest, match = CLOSEST * design.spacing * design.noise_spacing, design.noise_spacing == 1
-        others, check = scatter(centres, design.distractors, size, closest, match, stream(design.seed, _NOISE))
+        apart, match = closest * design.spacing * design.noise_spacing, design.noise_spacing == 1
+        others, check = scatter(centres, design.distractors, size, apart, match, stream(design.seed, _NOISE))
         centres = np.vstack([centres, others])
         measures |= {"density_auc": check.auc, "density_p": check.p}
     centres -= size / 2
@@ -72,8 +74,8 @@ def _among_distractors(design: GaborDesign, path: Path, levels: Levels) -> Layou
     # A patch looks the same turned round, so the contour joins whichever of its ends faces the next.
     reversed_ = np.abs(turn(angles[:on_path], path.angles + design.rotation)) > 90 + 1e-9
     roles = np.where(np.arange(total) < on_path, "decoy" if design.control else "contour", "distractor")
-    closest = design.spacing * _closest(design, 1 - getattr(design, "spacing_jitter", 0))
-    amplitude = levels.amplitude(design, design.contrast, 6 * np.exp(-0.5 * (closest / design.envelope) ** 2))
+    envelopes = closest * design.spacing * min(design.noise_spacing, 1) / design.envelope
+    amplitude = levels.amplitude(design, design.contrast, 6 * np.exp(-0.5 * envelopes**2))
     return Layout(
         element_table(roles, centres, angles, 4 * design.envelope, design.wavelength / 2, phase=phases),
         both_ways(centres, angles),
@@ -102,22 +104,17 @@ def _field_size(design: GaborDesign, on_path: int) -> np.ndarray:
     if design.distractors and share > 1:
         most = int(room.prod() / each) - on_path
         raise InputError(
-            f"{on_path + design.distractors} elements do not fit in {design.width} x {design.height} px at this spacing; "
+            f"{on_path + design.distractors} elements do not fit in {design.width} x {design.height} px; "
             + (f"use at most {most} distractors or " if most > 0 else "use ")
             + f"{int(100 / np.sqrt(share))}% of the spacing, or raise width and height"
         )
     return room * np.sqrt(share)
 
 
-def _closest(design: GaborDesign, on_path: float) -> float:
-    """The least distance between any two elements, in spacings, given the shortest step of the contour."""
-    return min(on_path, CLOSEST * min(design.noise_spacing, 1))
-
-
-def _check_patches(design: GaborDesign, shortest_step: float) -> None:
+def _check_patches(design: GaborDesign, closest: float) -> None:
     if design.wavelength <= 2 or design.envelope < 1:
         raise InputError("pixels cannot show a wavelength of 2 px or less, or an envelope under 1 px")
-    if (needed := _APART / _closest(design, shortest_step)) * design.envelope > design.spacing * (1 + 1e-9):
+    if (needed := _APART / (closest * min(design.noise_spacing, 1))) * design.envelope > design.spacing * (1 + 1e-9):
         raise InputError(f"the patches would overlap; spacing must be at least {needed:.3g} times envelope")
 
 

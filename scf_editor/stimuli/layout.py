@@ -1,5 +1,6 @@
 """A stimulus as exact geometry, in pixels: what is drawn, and what the model is told."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scf_editor.drawings.strokes import packed
 from scf_editor.errors import InputError
 from scf_editor.geometry import direction
 
@@ -50,6 +52,15 @@ class Strokes(NamedTuple):
     lines: Sequence[np.ndarray]
     width: float
     luminance: float
+
+    def segments(self) -> np.ndarray:
+        """N x 6: (x1, y1, x2, y2) and the step that the next segment takes, which is zero at a line's end."""
+        points, bounds = packed(self.lines)
+        moves = np.diff(points, axis=0, append=points[-1:])
+        first, last = bounds[:-1], bounds[1:] - 1
+        real = moves.any(axis=1)
+        real[last], moves[last] = False, moves[first] * (points[first] == points[last]).all(axis=1, keepdims=True)
+        return np.hstack([points[:-1], points[1:], moves[1:]])[real[:-1]]
 
 
 class Gabors(NamedTuple):
@@ -132,8 +143,8 @@ def element_table(role: Any, centres: np.ndarray, angle: Any, length: Any, width
 
 def turned(points: np.ndarray, angle: float) -> np.ndarray:
     """Points (..., 2) turned anticlockwise about the origin."""
-    across, down = direction([angle, angle - 90])
-    return points[..., :1] * across + points[..., 1:] * down
+    cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    return points[..., :1] * (cos, -sin) + points[..., 1:] * (sin, cos)
 
 
 def bars(centres: np.ndarray, angles: Any, lengths: Any, width: float, luminances: Any) -> Shapes:

@@ -13,7 +13,7 @@ from scf_editor.settings.stimuli_base import MAX_ELEMENTS
 from scf_editor.stimuli.layout import in_a_row, shuffled
 from scf_editor.stimuli.scatter import CLOSEST
 
-_ATTEMPTS = 100
+_MOST_TRIED = 2400  # elements, over all the attempts at one path, so that a refusal is quick
 _LOOPS_PER_ATTEMPT = 16
 _STOPS = 16  # places tried along an outline, in each spacing
 _LONGEST_LINK = 1.6  # spacings
@@ -35,7 +35,7 @@ def random_path(design: GaborPath, widest: float, random: np.random.Generator) -
     if design.closed and design.elements < 4:
         raise InputError("a closed path needs at least 4 elements")
     heading, narrowest = 360 * random.random(), np.inf
-    for _ in range(_ATTEMPTS):
+    for _ in range(min(_MOST_TRIED // design.elements, 100)):
         signs, wobbles, stretches = 2 * random.random((3, design.elements)) - 1
         sizes = design.path_angle + design.angle_jitter * wobbles
         steps = design.spacing * (1 + design.spacing_jitter * stretches)

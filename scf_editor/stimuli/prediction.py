@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from scf_editor.fields.field import CompletionField, completion_field
 from scf_editor.fields.gaps import typical_gap
 from scf_editor.fields.green import Green, green_function
-from scf_editor.fields.pairing import WEAKEST_LINK, PairModel, join_keypoints
+from scf_editor.fields.pairing import PairModel, join_keypoints
 from scf_editor.fields.saliency import (
     WEAKEST_AFFINITY,
     Links,
@@ -21,6 +22,9 @@ from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import Curve, Role
 from scf_editor.progress import Progress, no_progress
 from scf_editor.stimuli.layout import Layout
+
+_WORST_BEND = 0.02
+"""A pair whose affinity is under this share of a straight pair's, as far apart, gets no curve."""
 
 
 class Prediction:
@@ -95,7 +99,9 @@ class Prediction:
             pairs = np.vstack([group for group in both if self._strength_of(group) > 0.999 * top])
         else:
             gap = typical_gap(self.keypoints, roles, self._shape)
-            return join_keypoints(PairModel(self.keypoints, gap, self.sigma, self.tau), roles).curves
+            curves = join_keypoints(PairModel(self.keypoints, gap, self.sigma, self.tau), roles).curves
+            pairs = np.array([curve.keypoints for curve in curves], np.intp).reshape(-1, 2)
+            return list(compress(curves, self._smooth(pairs)))
         return self._traced(pairs)
 
     @cached_property
@@ -116,15 +122,24 @@ class Prediction:
         weakest = affinities.max(initial=0) <= WEAKEST_AFFINITY
         return WEAKEST_AFFINITY if weakest else float(np.exp(np.log(affinities).mean()))
 
+    def _lengths(self, pairs: np.ndarray) -> np.ndarray:
+        return np.hypot(*(self.keypoints[pairs[:, 0], :2] - self.keypoints[pairs[:, 1], :2]).T)
+
+    def _smooth(self, pairs: np.ndarray) -> np.ndarray:
+        """Which pairs bend little enough to be seen. A matching alone would loop round a control's discs."""
+        straight = np.column_stack([np.append(0, self._lengths(pairs)), np.zeros((len(pairs) + 1, 2))])
+        straight[1:, 2] = 180
+        ideal = mutual_affinities(self._green, straight, np.zeros(len(pairs), np.intp), np.arange(1, len(straight)))
+        return mutual_affinities(self._green, self.keypoints, *pairs.T) > _WORST_BEND * ideal
+
     def _traced(self, pairs: np.ndarray) -> list[Curve]:
-        """Pairs that are too weak to join, or that no path joins, have no curve."""
+        """Pairs that bend too much, or that no path joins, have no curve."""
         if not len(pairs):
             return []
-        first, second = np.ascontiguousarray(pairs.T)
         # Two digits, so that the displays of a set share a table.
-        gap = float(f"{np.median(np.hypot(*(self.keypoints[first, :2] - self.keypoints[second, :2]).T)):.2g}")
+        gap = float(f"{np.median(self._lengths(pairs)):.2g}")
         model, curves = PairModel(self.keypoints, max(gap, 0.5), self.sigma, self.tau), []
-        for index, (a, b) in enumerate(pairs[model.log_affinity(first, second) > WEAKEST_LINK].tolist()):
+        for index, (a, b) in enumerate(pairs[self._smooth(pairs)].tolist()):
             self._progress(index / len(pairs))
             with suppress(TraceError):
                 curves.append(model.trace(a, b))

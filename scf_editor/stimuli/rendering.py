@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from scf_editor.drawings.strokes import is_closed
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress
 from scf_editor.stimuli import raster
-from scf_editor.stimuli.layout import GABOR_REACH, Layout, Strokes
+from scf_editor.stimuli.layout import GABOR_REACH, Layout
 from scf_editor.stimuli.levels import Levels
 
 _BAND = 64  # rows, which stay in the cache
@@ -19,7 +18,7 @@ def render_layout(
     image = np.empty(shape, np.uint8 if levels.white < 256 else np.uint16)
     groups = [_signed(group.polygons(), group.luminances - levels.background) for group in layout.shapes]
     strokes, gabors = layout.strokes, layout.gabors
-    segments = _segments(strokes) if strokes else None
+    segments = strokes.segments() if strokes else None
 
     def draw(top: int) -> None:
         progress(top / shape[0])
@@ -45,12 +44,3 @@ def _signed(polygons: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, ...]:
     x, y = polygons[..., 0], polygons[..., 1]
     anticlockwise = np.sign(((np.roll(x, -1, axis=1) - x) * (np.roll(y, -1, axis=1) + y)).sum(axis=1))
     return polygons, steps * anticlockwise, y.min(axis=1), y.max(axis=1)
-
-
-def _segments(strokes: Strokes) -> np.ndarray:
-    parts = []
-    for line in strokes.lines:
-        moves = np.diff(line, axis=0)
-        onward = np.vstack([moves[1:], moves[0] * is_closed(line)])
-        parts.append(np.hstack([line[:-1], line[1:], onward])[moves.any(axis=1)])
-    return np.vstack(parts)

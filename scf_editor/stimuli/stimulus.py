@@ -49,6 +49,7 @@ class Stimulus:
     levels: Levels
     sigma: float
     tau: float
+    progress: Progress = no_progress
 
     def __repr__(self) -> str:
         return f"Stimulus({self.design!r})"
@@ -56,11 +57,11 @@ class Stimulus:
     @cached_property
     def image(self) -> np.ndarray:
         """H x W, uint8 or uint16."""
-        return render(self)
+        return render(self, self.progress)
 
     @cached_property
     def prediction(self) -> Prediction:
-        return predict(self)
+        return predict(self, self.progress)
 
     @property
     def keypoints(self) -> np.ndarray:
@@ -134,8 +135,12 @@ def build(
     display: Display = NO_DISPLAY,
     drawing: Drawing | None = None,
     walk: WalkSettings = AUTOMATIC_WALK,
+    progress: Progress = no_progress,
 ) -> Stimulus:
-    """Lay a design out. Raises InputError, with the reason, if it is impossible."""
+    """Lay a design out. Raises InputError, with the reason, if it is impossible.
+
+    `progress` is called later, while the result's `.image` and the values of its `.prediction` are computed.
+    """
     exact, levels, generate = design.in_unit("px", display), Levels.of(design, display.gamma), _KINDS[design.kind][0]
     if not design.needs_drawing:
         layout = generate(exact, levels)
@@ -145,7 +150,7 @@ def build(
         raise InputError(f"{design.kind} needs a drawing")
     # Distractors fill an upright box, so there the generator turns the contour alone.
     layout = layout.placed(0 if layout.gabors else design.rotation, design.shape)
-    return Stimulus(design, display, layout, levels, *shared_walk([exact], walk))
+    return Stimulus(design, display, layout, levels, *shared_walk([exact], walk), progress)
 
 
 def render(stimulus: Stimulus, progress: Progress = no_progress) -> np.ndarray:
