@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from scf_editor.pixels import as_image
 from scf_editor.progress import Progress, no_progress
-from scf_editor.sketching.regions import Cracks, Regions, split_photo
+from scf_editor.sketching.regions import Cracks, Regions, components, split_photo
 
 SMALLEST_SIDE, LARGEST_SIDE = 360, 480
 """A photo is resized until its longer side lies between these."""
 
 _THINNEST = 8
+_FAINTEST = 0.25
+_EARLY_ROUNDS = 8
 _ROUNDS = 40  # about as many as a photo takes
 
 
@@ -31,17 +31,37 @@ class ContourMap(NamedTuple):
 
     Attributes
     ----------
+    photo : the image at that size.
     labels : H x W: each pixel's region.
     regions, cracks : the regions before any merge, and where they meet.
-    strengths : for each border, 0 to 1. Those above any level form closed outlines.
+    levels : for each border, 0 to 1, when it was merged away. Those above any level form closed outlines.
+    evidence : for each border, its chance of being an outline while regions were small.
     shape : the photo's own height and width.
     """
 
+    photo: np.ndarray
     labels: np.ndarray
     regions: Regions
     cracks: Cracks
-    strengths: np.ndarray
+    levels: np.ndarray
+    evidence: np.ndarray
     shape: tuple[int, int]
+
+    @property
+    def strengths(self) -> np.ndarray:
+        """For each border, 0 to 1: how surely it is an outline."""
+        return np.sqrt(self.levels * self.evidence)
+
+    @property
+    def clearest(self) -> float:
+        """The strength of the best outlines, taken to be as long as the map's diagonal.
+
+        Thresholds are shares of this, so that a misty photo has contours too, and a blank one has none.
+        """
+        strengths = np.append(self.strengths, 0)
+        order = np.argsort(-strengths)
+        totals = np.cumsum(np.append(self.regions.lengths, 1)[order])
+        return max(float(np.interp(np.hypot(*self.labels.shape), totals, strengths[order])), _FAINTEST)
 
     def picture(self, values: np.ndarray | None = None) -> np.ndarray:
         """H x W: a value for each border, by default its strength, on the pixels to both sides of it."""
@@ -50,12 +70,6 @@ class ContourMap(NamedTuple):
         for side in self.cracks[:2]:
             np.maximum.at(flat, side, along)
         return flat.reshape(self.labels.shape)
-
-    def level_for(self, length: float) -> float:
-        """The strength above which the outlines are `length` times as long as the map's diagonal."""
-        order = np.argsort(-self.strengths)
-        totals = np.cumsum(self.regions.lengths[order]) / np.hypot(*self.labels.shape)
-        return float(np.interp(length, totals, self.strengths[order])) if len(order) else 0.0
 
     def in_photo(self, points: np.ndarray) -> np.ndarray:
         """Points (..., 2) of the map, in the photo's own pixels."""
@@ -84,17 +98,19 @@ def contour_map(image: np.ndarray, *, progress: Progress = no_progress) -> Conto
     photo = working_copy(image)
     progress(0.1)
     labels, regions, cracks = split_photo(photo)
-    strengths = np.zeros(len(regions.pairs), np.float32)
-    now = np.arange(len(strengths))
+    levels, evidence = np.zeros((2, len(regions.pairs)), np.float32)
+    now = np.arange(len(levels))
     alive, level = now.copy(), 0.0
     for count, step in enumerate(merges(regions, lambda cues: expit(log_odds(shipped_model(), cues)))):
         progress(0.4 + 0.6 * min(count / _ROUNDS, 1))
+        if count < _EARLY_ROUNDS:
+            evidence[alive] += (step.chances[now] - evidence[alive]) / (count + 1)
         gone = step.fates < 0
         level = max(level, float(np.average(step.chances[gone], weights=step.regions.lengths[gone])))
         now = step.fates[now]
-        strengths[alive[now < 0]] = level
+        levels[alive[now < 0]] = level
         alive, now = alive[now >= 0], now[now >= 0]
-    return ContourMap(labels, regions, cracks, strengths, (image.shape[0], image.shape[1]))
+    return ContourMap(photo, labels, regions, cracks, levels, evidence, (image.shape[0], image.shape[1]))
 
 
 def working_copy(image: np.ndarray) -> np.ndarray:
@@ -121,8 +137,7 @@ def merges(regions: Regions, judge: Callable[[np.ndarray], np.ndarray]) -> Itera
         # Most of the first merges are plain. The last ones decide the picture, so few are made at a time.
         limit = np.quantile(weakest, 0.6 if count > 600 else 0.3)
         chosen = regions.pairs[(chances <= limit) & (chances <= weakest[regions.pairs].max(axis=1))]
-        links = sparse.coo_array((np.ones(len(chosen)), tuple(chosen.T)), (count, count))
-        merged, fates = regions.merged(connected_components(links, directed=False)[1])
+        merged, fates = regions.merged(components(chosen, count))
         yield Round(regions, cues, chances, fates)
         regions = merged
 

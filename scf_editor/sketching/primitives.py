@@ -7,7 +7,6 @@ from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.sketching import SketchSettings
 from scf_editor.sketching.contour_map import ContourMap, contour_map
 
-_FAINTEST = 0.12
 _SHORTEST = 6.0  # in pixels of the map, as are the next two
 _FLANK = 1.75  # from the middle of a contour to where LSD finds its side
 _COVER = 2.5
@@ -44,9 +43,7 @@ def photo_fragments(image: np.ndarray, detail: float = 0.5, progress: Progress =
 def _marks(image: np.ndarray, detail: float, progress: Progress) -> tuple[ContourMap, np.ndarray]:
     detail = SketchSettings.checked({"detail": detail}).detail
     contours = contour_map(image, progress=portion(progress, 0, 0.95))
-    # Levels are shares of the photo's clearest outlines, so that a misty photo has contours too.
-    clearest = contours.level_for(1.0)
-    return contours, contours.picture() >= max(clearest * np.interp(detail, (0, 0.5, 1), (1, 0.55, 0.22)), _FAINTEST)
+    return contours, contours.picture() >= contours.clearest * np.interp(detail, (0, 0.5, 1), (1, 0.55, 0.25))
 
 
 def _one_for_each_contour(sides: np.ndarray) -> np.ndarray:

@@ -1,0 +1,143 @@
+"""Ranking the classes of people's sketches for a photo, by way of its own sketch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from scf_editor.errors import InputError
+from scf_editor.kernels import parallel_map
+from scf_editor.progress import Progress, no_progress, portion
+from scf_editor.sketching.descriptors import describe, fitted, learn_words
+from scf_editor.sketching.machines import fit_machines, likeness
+from scf_editor.sketching.marks import checked_marks, image_marks, is_line_drawing, stroke_marks
+from scf_editor.sketching.sketch import sketch_photo
+
+MAX_SKETCHES, MAX_CLASSES = 25_000, 2_000
+
+_TILTS = (0, -14, 14)  # things lean in photos more than in sketches
+_TEMPERATURE = 0.05
+_WORD_SKETCHES = 160
+
+
+class Example(NamedTuple):
+    """A sketch to learn from: its class, its `fitted` square, and its file if it has one."""
+
+    name: str
+    square: np.ndarray
+    path: Path | None = None
+
+
+class Match(NamedTuple):
+    """A class in a ranking.
+
+    Attributes
+    ----------
+    name : the class.
+    score : 0 to 1. The scores of all classes add up to 1.
+    nearest, path : the index of the class's most similar sketch among those learned from, and its file if it has one.
+    """
+
+    name: str
+    score: float
+    nearest: int
+    path: Path | None
+
+
+@dataclass(frozen=True, eq=False)
+class SketchClassifier:
+    """SVMs trained on sketches. It never changes, so it can be kept and used from any thread.
+
+    Attributes
+    ----------
+    classes : the names, sorted.
+    labels, paths, descriptors : for each sketch learned from, its class's index, its file and what the SVMs see.
+    words, weights : what was learned.
+    """
+
+    classes: list[str]
+    labels: np.ndarray
+    paths: list[Path | None]
+    descriptors: np.ndarray
+    words: np.ndarray
+    weights: np.ndarray
+
+    def rank(self, image: np.ndarray, *, detail: float = 0.5, progress: Progress = no_progress) -> list[Match]:
+        """Every class, the likeliest first, for a photo's sketch or for a line drawing as it is."""
+        if is_line_drawing(image):
+            return self.rank_marks(image_marks(image))
+        return self.rank_strokes(sketch_photo(image, detail=detail, progress=progress).strokes)
+
+    def rank_strokes(self, strokes: Sequence[np.ndarray]) -> list[Match]:
+        """As `rank`, for M x 2 polylines at any place and size."""
+        return self.rank_marks(stroke_marks(strokes))
+
+    def rank_marks(self, marks: np.ndarray) -> list[Match]:
+        """As `rank`, for H x W bool lines, such as an edge detector's."""
+        views = np.array([describe(fitted(checked_marks(marks), tilt), self.words) for tilt in _TILTS])
+        alike = likeness(views, self.descriptors).mean(axis=0)
+        outputs, order = (alike @ self.weights).astype(float), np.argsort(-alike, kind="stable")
+        scores, nearest = softmax(outputs / _TEMPERATURE), order[np.unique(self.labels[order], return_index=True)[1]]
+        return [
+            Match(self.classes[label], float(scores[label]), int(nearest[label]), self.paths[nearest[label]])
+            for label in np.argsort(-outputs, kind="stable")
+        ]
+
+
+def train_classifier(
+    sketches: Sequence[np.ndarray], names: Sequence[str], *, progress: Progress = no_progress
+) -> SketchClassifier:
+    """Learn from images of sketches, and the name of each one's class.
+
+    Examples
+    --------
+    >>> y, x = np.abs(np.mgrid[-40:41, -40:41])
+    >>> ring, cross = np.abs(np.hypot(x, y) - 30) < 1, x == y
+    >>> classifier = train_classifier([1.0 - ring, 1.0 - cross], ["ring", "cross"])
+    >>> classifier.rank_strokes([np.array([(0, 0), (9, 8)]), np.array([(0, 9), (8, 0)])])[0].name
+    'cross'
+    """
+    if len(sketches) != len(names):
+        raise InputError(f"there are {len(sketches):,} sketches but {len(names):,} names")
+    check_counts(names)
+    examples = []
+    for index, (sketch, name) in enumerate(zip(sketches, names, strict=True)):
+        progress(0.2 * index / len(names))
+        if not (marks := image_marks(sketch)).any():
+            raise InputError(f"sketch {index} is blank")
+        examples.append(Example(str(name), fitted(marks)))
+    return train_on_examples(examples, portion(progress, 0.2, 1))
+
+
+def train_on_examples(examples: Sequence[Example], progress: Progress = no_progress) -> SketchClassifier:
+    names = [example.name for example in examples]
+    check_counts(names)
+    classes, labels = np.unique(names, return_inverse=True)
+    progress(0)
+    words = learn_words(
+        [example.square for example in examples[:: -(-len(examples) // _WORD_SKETCHES)]], portion(progress, 0, 0.05)
+    )
+
+    def described(index: int) -> np.ndarray:
+        progress(0.05 + 0.7 * index / len(examples))
+        return describe(examples[index].square, words)
+
+    descriptors = np.array(parallel_map(described, range(len(examples))))
+    weights = fit_machines(descriptors, labels, portion(progress, 0.75, 1))
+    return SketchClassifier(
+        classes.tolist(), labels, [example.path for example in examples], descriptors, words, weights
+    )
+
+
+def check_counts(names: Sequence[str]) -> None:
+    """Refuse too few or too many sketches, given each one's class."""
+    classes = set(names)
+    if len(classes) < 2:
+        found = f"all the sketches are of one class, {names[0]}" if classes else "there are no sketches"
+        raise InputError(f"{found}; at least two classes are needed")
+    for count, limit, kind in (len(names), MAX_SKETCHES, "sketches"), (len(classes), MAX_CLASSES, "classes"):
+        if count > limit:
+            raise InputError(f"{count:,} {kind} are more than the limit of {limit:,}")

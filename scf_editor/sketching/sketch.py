@@ -1,0 +1,143 @@
+"""Photo to sketch: group curve fragments, drop short and faint groups, and close the gaps that are left."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from scf_editor.grouping import group_fragments
+from scf_editor.progress import Progress, no_progress, portion
+from scf_editor.settings.grouping import GroupSettings
+from scf_editor.settings.sketching import SketchSettings
+from scf_editor.sketching.contour_map import ContourMap, contour_map
+from scf_editor.sketching.fragments import OUTLINE, lengths_of, trace_fragments
+from scf_editor.sketching.gaps import Bridge, bridges_between, landings
+from scf_editor.sketching.pen import chained
+from scf_editor.sketching.subject import find_subject
+
+_DETAILS = (0, 0.25, 0.5, 0.75, 1)
+# At each of those: the least salience; the most ink, outline aside; and the shortest group. Lengths are in subjects.
+_FAINTEST = (1.5, 0.45, 0.17, 0.08, 0.03)
+_MOST_INK = (0.01, 1.5, 4.0, 12.0, 60.0)
+_SHORTEST_GROUP = (0.4, 0.25, 0.12, 0.07, 0.02)
+_GROUPING = GroupSettings(coarseness=0.3)
+_GROUP_SAY = 0.3
+_PEN = 1 / 220  # of the photo's longer side, for the outline
+_LIGHTEST_PEN = 0.4
+
+
+class Sketch(NamedTuple):
+    """Strokes on a page the size of their photo, the most salient first.
+
+    Attributes
+    ----------
+    strokes : M x 2 polylines of (x, y). A closed one repeats its first point.
+    groups : a label for each stroke. A group keeps its label at every detail.
+    widths : the pen's for each stroke, in pixels.
+    shape : the page's (height, width).
+    """
+
+    strokes: list[np.ndarray]
+    groups: np.ndarray
+    widths: np.ndarray
+    shape: tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class SketchPlan:
+    """Everything that could be drawn of a photo, from which a sketch at any detail takes milliseconds.
+
+    Attributes
+    ----------
+    fragments : M x 2 curves, in the photo's pixels.
+    groups, saliences : for each fragment, its label and how much it stands out.
+    entries : for each fragment, the detail from which it is drawn.
+    bridges : the completions between fragments' ends.
+    targets, stops : for each end, the fragment that it stops just short of, or -1, and the place on that fragment.
+    shape : the photo's (height, width).
+    """
+
+    fragments: list[np.ndarray]
+    groups: np.ndarray
+    saliences: np.ndarray
+    entries: np.ndarray
+    bridges: list[Bridge]
+    targets: np.ndarray
+    stops: np.ndarray
+    shape: tuple[int, int]
+
+    def sketch(self, detail: float = 0.5) -> Sketch:
+        """More detail only ever adds lines."""
+        shown = self.entries <= SketchSettings.checked({"detail": detail}).detail
+        bridges = [bridge for bridge in self.bridges if shown[bridge.first // 2] and shown[bridge.second // 2]]
+        landing = (self.targets >= 0) & shown[self.targets]
+        landing[[end for bridge in bridges for end in bridge[:2]]] = False
+        stops = [self.stops[end : end + lands] for end, lands in enumerate(landing.tolist())]
+        curves = [np.concatenate([stops[2 * i], curve, stops[2 * i + 1]]) for i, curve in enumerate(self.fragments)]
+        strokes = [(stroke, members) for stroke, members in chained(curves, bridges) if shown[members[0]]]
+        leaders = np.array([max(members, key=self.saliences.__getitem__) for _, members in strokes], int)
+        order = np.argsort(-self.saliences[leaders], kind="stable")
+        widths = _PEN * max(self.shape) * np.interp(self.saliences[leaders[order]], (0, OUTLINE), (_LIGHTEST_PEN, 1))
+        return Sketch([strokes[index][0] for index in order], self.groups[leaders[order]], widths, self.shape)
+
+
+def sketch_photo(image: np.ndarray, *, detail: float = 0.5, progress: Progress = no_progress) -> Sketch:
+    """A line sketch of a photo (Qi et al., Perceptual grouping via untangling Gestalt principles, section 5).
+
+    Parameters
+    ----------
+    image : grey, RGB or RGBA; uint8, uint16 or float.
+    detail : from 0, the subject's outline alone, to 1, its markings and the background too.
+
+    Examples
+    --------
+    >>> y, x = np.mgrid[:240, :360]
+    >>> sketch = sketch_photo(np.where(np.hypot(x - 180, y - 120) < 80, 0.2, 0.7))
+    >>> [round(np.hypot(*(stroke - (180, 120)).T).mean()) for stroke in sketch.strokes]
+    [80]
+    """
+    SketchSettings.checked({"detail": detail})
+    return plan_sketch(image, progress=progress).sketch(detail)
+
+
+def plan_sketch(image: np.ndarray, *, progress: Progress = no_progress) -> SketchPlan:
+    """The slow part of `sketch_photo`, which does not depend on the detail."""
+    return _plan(contour_map(image, progress=portion(progress, 0, 0.4)), portion(progress, 0.4, 1))
+
+
+def _plan(contours: ContourMap, progress: Progress) -> SketchPlan:
+    curves, saliences = trace_fragments(contours, find_subject(contours), portion(progress, 0.2, 0.4))
+    fragments = [contours.in_photo(curve) for curve in curves]
+    if not curves:
+        none = np.empty(0, int)
+        return SketchPlan([], none, saliences, none, [], none, np.empty((0, 2)), contours.shape)
+    groups = group_fragments(curves, image=contours.photo, settings=_GROUPING, progress=portion(progress, 0.4, 0.8))
+    bridges = bridges_between(curves, groups, portion(progress, 0.8, 1))
+    bridges = [bridge._replace(points=contours.in_photo(bridge.points)) for bridge in bridges]
+    targets, stops = landings(curves)
+    entries = _entries(curves, saliences, groups)
+    return SketchPlan(fragments, groups, saliences, entries, bridges, targets, contours.in_photo(stops), contours.shape)
+
+
+def _entries(curves: list[np.ndarray], saliences: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each fragment, the least detail at which it is salient enough, ink is left, and its group is long enough."""
+    main = np.flatnonzero(saliences >= min(OUTLINE, 0.7 * saliences.max()))
+    extent = np.ptp(np.concatenate([curves[index] for index in main]), axis=0)
+    lengths = lengths_of(curves) / max(np.sqrt(extent.prod()), 0.3 * extent.max())
+    inner = saliences < OUTLINE
+    together = np.bincount(groups, lengths * saliences * inner) / (np.bincount(groups, lengths * inner) + 1e-9)
+    worth = np.where(inner, saliences ** (1 - _GROUP_SAY) * together[groups] ** _GROUP_SAY, OUTLINE)
+    order = np.argsort(-worth, kind="stable")
+    ink, company, so_far = np.empty(len(curves)), np.empty(len(curves)), np.zeros(groups.max() + 1)
+    ink[order] = np.cumsum((lengths * inner)[order])
+    entries = np.maximum(_detail_for(-worth, np.negative(_FAINTEST)), _detail_for(ink, np.array(_MOST_INK)))
+    for index in order:
+        so_far[groups[index]] += lengths[index]
+        company[index] = so_far[groups[index]]
+    opens = np.full(len(so_far), np.inf)
+    np.minimum.at(opens, groups, np.maximum(entries, _detail_for(-company, np.negative(_SHORTEST_GROUP))))
+    return np.maximum(entries, opens[groups])
+
+
+def _detail_for(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    return np.interp(values, limits, _DETAILS, right=np.inf)
