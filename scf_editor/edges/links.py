@@ -1,0 +1,154 @@
+"""Choosing which ends of fragments join: at corners, and across gaps by the completion field. All in cells."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scf_editor.edges.ridges import Fragment, probability_at
+from scf_editor.fields.gaps import bend_between, walk_for
+from scf_editor.fields.pairing import PairModel, best_matching
+from scf_editor.fields.tracing import TraceError
+from scf_editor.geometry import arc_lengths, direction, resample
+from scf_editor.kernels import kernel
+from scf_editor.progress import Progress, no_progress
+from scf_editor.settings.completion import WalkSettings
+
+GAP = 8.0
+SIGMA, TAU = walk_for(GAP, WalkSettings())
+"""The walk that closes gaps."""
+
+TOUCHING = 2.5
+"""Ends this close were only kept apart by the tracing."""
+
+OVERSHOOT = 4.0
+"""How far an operator may carry an edge past its corner."""
+
+_LONGEST_GAP = 20.0
+_CORNER_REACH = 3.0
+_LEAST_CORNER = np.sin(np.radians(25))
+_PULL, _FIELD_WEIGHT = 1.2, 0.8
+
+
+class Link(NamedTuple):
+    """A path between two ends. End 2 i is the start of fragment i, and end 2 i + 1 its finish.
+
+    Attributes
+    ----------
+    first, second : the ends.
+    points : K x 2, from the first end to the second. The fragments are cut back to where it leaves them.
+    """
+
+    first: int
+    second: int
+    points: np.ndarray
+
+
+def ends_of(fragments: list[Fragment]) -> np.ndarray:
+    """2 N x 3 keypoints, each pointing away from its fragment in the direction that the operators found there."""
+    rows = [
+        row
+        for points, angles, _ in fragments
+        for row in ((*points[0], (angles[1] + angles[2]) / 2 + 180), (*points[-1], (angles[-2] + angles[-3]) / 2))
+    ]
+    table = np.array(rows).reshape(-1, 3)
+    table[:, 2] %= 360
+    return table
+
+
+def corner_links(ends: np.ndarray, sizes: np.ndarray) -> list[Link]:
+    """Join ends that touch, or whose lines cross close to both. `sizes` counts the points of each end's fragment."""
+    first, second = _neighbours(ends, 2 * OVERSHOOT)
+    headings, offsets = direction(ends[:, 2]), ends[second, :2] - ends[first, :2]
+    u, v = headings[first], headings[second]
+    sine, facing = _cross(u, v), (u * v).sum(axis=1) < 0
+    angled = np.abs(sine) > _LEAST_CORNER
+    ahead = np.array([_cross(offsets, v), _cross(offsets, u)]) / np.where(angled, sine, 1)
+    room = np.minimum(OVERSHOOT, sizes[[first, second]] / 2 - 1)
+    crossing = angled & ((ahead > -room) & (ahead < _CORNER_REACH)).all(axis=0)
+    distance = np.hypot(*offsets.T)
+    touching = ~crossing & facing & (distance < TOUCHING + 0.5)
+    allowed = (crossing | touching) & ((first // 2 != second // 2) | (sizes[first] > 8))
+    costs = np.where(crossing, np.abs(ahead).sum(axis=0), distance)
+    # The longer pieces have the better claim, or a splinter beside an outline would break it.
+    worth = allowed * (1 + np.log(np.minimum(sizes[first], sizes[second])) - costs / (2 * OVERSHOOT))
+    places = ends[first, :2] + np.where(crossing[:, None], ahead[0][:, None] * u, offsets / 2)
+    return [Link(int(first[i]), int(second[i]), places[i, None]) for i in best_matching(first, second, worth)]
+
+
+def field_links(
+    ends: np.ndarray,
+    free: np.ndarray,
+    surplus: np.ndarray,
+    volume: np.ndarray,
+    threshold: float,
+    progress: Progress = no_progress,
+) -> list[Link]:
+    """Complete pairs among the `free` ends, by index, where the field and the picture together speak for it.
+
+    `surplus` is how far each end's fragment stands above the threshold in all. A sure one can bridge a longer blank.
+    """
+    keypoints = ends[free]
+    first, second = _neighbours(keypoints, _LONGEST_GAP)
+    shortfall = _shortfalls(keypoints, first, second, volume, threshold)
+    pull = _PULL * np.sqrt(np.minimum(surplus[free[first]], surplus[free[second]]))
+    hopeful = np.flatnonzero(shortfall < pull + 3 * _FIELD_WEIGHT)
+    if not len(hopeful):
+        return []
+    model, first, second = PairModel(keypoints, GAP, SIGMA, TAU), first[hopeful], second[hopeful]
+    worth = (pull - shortfall)[hopeful] + _FIELD_WEIGHT * model.log_affinity(first, second)
+    chosen, links = best_matching(first, second, worth), []
+    for done, i in enumerate(chosen):
+        progress(done / len(chosen))
+        try:
+            points = model.trace(first[i], second[i]).points
+        except TraceError:
+            continue  # the gap stays open
+        points = resample(points, int(arc_lengths(points)[-1]) + 2)
+        links.append(Link(int(free[first[i]]), int(free[second[i]]), points))
+    return links
+
+
+def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.asarray(a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0])
+
+
+def _neighbours(ends: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """The index pairs of ends within `reach` of each other."""
+    first, second = np.ascontiguousarray(_sweep(ends, np.argsort(ends[:, 0], kind="stable"), reach).T)
+    return first, second
+
+
+@kernel
+def _sweep(ends: np.ndarray, order: np.ndarray, reach: float) -> np.ndarray:
+    pairs = []
+    for rank, i in enumerate(order):
+        for j in order[rank + 1 :]:
+            dx, dy = ends[j, 0] - ends[i, 0], ends[j, 1] - ends[i, 1]
+            if dx > reach:
+                break
+            if dx * dx + dy * dy <= reach * reach:
+                pairs.append(min(i, j))
+                pairs.append(max(i, j))
+    return np.array(pairs, np.int64).reshape(-1, 2)
+
+
+@kernel
+def _shortfalls(
+    keypoints: np.ndarray, first: np.ndarray, second: np.ndarray, volume: np.ndarray, threshold: float
+) -> np.ndarray:
+    """For each pair: the length of gap that the picture does not account for, on a cubic between them."""
+    result = np.full(len(first), np.inf)
+    for pair in range(len(first)):
+        a, b = keypoints[first[pair]], keypoints[second[pair]]
+        if bend_between(a, b) == np.inf:
+            continue
+        start, chord = complex(a[0], a[1]), complex(b[0] - a[0], b[1] - a[1])
+        leave, arrive = abs(chord) * np.exp(-1j * np.radians(a[2])), -abs(chord) * np.exp(-1j * np.radians(b[2]))
+        square, cube = 3 * chord - 2 * leave - arrive, leave + arrive - 2 * chord
+        count, result[pair] = int(abs(chord)) + 1, 0
+        for i in range(count):
+            t = (i + 0.5) / count
+            place, speed = start + t * (leave + t * (square + t * cube)), leave + t * (2 * square + 3 * t * cube)
+            seen = probability_at(volume, place.real, place.imag, -np.angle(speed)) / threshold
+            result[pair] += max(1 - seen, 0.0) * abs(speed) / count
+    return result

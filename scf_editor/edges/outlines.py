@@ -1,0 +1,151 @@
+"""Fragments and their links made into whole curves, and curves into pixels."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from scf_editor.edges.links import OVERSHOOT, TOUCHING, Link
+from scf_editor.edges.ridges import Fragment
+from scf_editor.geometry import Curve
+from scf_editor.kernels import kernel
+
+_OWN_NEIGHBOURS = 12  # an end cannot meet its own curve within this many points
+
+
+def chained(fragments: list[Fragment], links: list[Link]) -> Iterator[tuple[np.ndarray, list[int]]]:
+    """The points of each run of linked fragments, and the ends by which it enters them. A loop ends where it starts."""
+    onward = {link.first: link for link in links} | {b: Link(b, a, points[::-1]) for a, b, points in links}
+    ends = range(2 * len(fragments))
+    used = set()
+    for start in [end for end in ends if end not in onward] + list(ends):
+        parts, entries, end = [], [], start
+        while end // 2 not in used:
+            used.add(end // 2)
+            entries.append(end)
+            points = fragments[end // 2].points[:: -1 if end % 2 else 1]
+            if end in onward:
+                points = _cut_back(points[::-1], onward[end].points[0])[::-1]
+            if end ^ 1 not in onward:
+                parts.append(points)
+                break
+            link = onward[end ^ 1]
+            parts += [_cut_back(points, link.points[0]), link.points]
+            end = link.second
+        if parts:
+            yield np.concatenate([parts[-1][-1:], *parts] if start in onward else parts), entries
+
+
+def _cut_back(points: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """A path without the last points that reach or pass `target`."""
+    return points[: len(points) - _excess(np.ascontiguousarray(points[-8:]), target[0], target[1])]
+
+
+@kernel
+def _excess(points: np.ndarray, x: float, y: float) -> int:
+    last = len(points) - 1
+    while last > 1:
+        dx, dy = points[last, 0] - points[last - 1, 0], points[last, 1] - points[last - 1, 1]
+        if (x - points[last, 0]) * dx + (y - points[last, 1]) * dy > 0.5 * (dx * dx + dy * dy):
+            break
+        last -= 1
+    return len(points) - 1 - last
+
+
+def meet_stems(
+    paths: list[np.ndarray], reaches: np.ndarray, shape: tuple[int, ...]
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Make open ends stop exactly on the path that they run into, or have just crossed, as in a T.
+
+    `reaches` is N x 2: how far ahead each path's start and finish may look. `paths` is changed in place. Returns the
+    (from, to) of each stretch that was added across a gap.
+    """
+    if not paths:
+        return []
+    points, bounds = np.concatenate(paths), np.cumsum([0, *map(len, paths)])
+    kept, targets = _meet(points, bounds, reaches, np.full(shape[:2], -1, np.int32))
+    added = []
+    for i in np.flatnonzero((targets >= 0).any(axis=1)):
+        before, after = (points[target : target + 1] if target >= 0 else points[:0] for target in targets[i])
+        paths[i] = np.concatenate([before, points[kept[i, 0] : kept[i, 1] + 1], after])
+        added += [(points[end], points[target]) for end, target in zip(kept[i], targets[i], strict=True) if target >= 0]
+    return [(start, stop) for start, stop in added if np.hypot(*(stop - start)) > TOUCHING + 1]
+
+
+@kernel
+def _meet(
+    points: np.ndarray, bounds: np.ndarray, reaches: np.ndarray, owners: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each path's two ends: the last point to keep, and the point of another path to end on, or -1."""
+    height, width = owners.shape
+    earlier = np.empty(len(points), np.int32)  # with `owners`, a list of the points in each cell
+    for i in range(len(points)):
+        row, column = min(max(round(points[i, 1]), 0), height - 1), min(max(round(points[i, 0]), 0), width - 1)
+        earlier[i], owners[row, column] = owners[row, column], i
+    kept, targets = np.empty((len(reaches), 2), np.int64), np.full((len(reaches), 2), -1)
+    dropped, pinned = np.zeros(len(points), np.bool_), np.zeros(len(points), np.bool_)
+    for path in range(len(reaches)):
+        size = bounds[path + 1] - bounds[path]
+        for side in range(2):
+            end, inward = (bounds[path + 1] - 1, -1) if side else (bounds[path], 1)
+            kept[path, side], reach, best = end, reaches[path, side], np.inf
+            if reach <= 0:
+                continue
+            x, y, inner = points[end, 0], points[end, 1], end + inward * min(3, size - 1)
+            heading = complex(x - points[inner, 0], y - points[inner, 1])
+            heading /= abs(heading) + 1e-9
+            radius, behind = int(max(reach, OVERSHOOT)) + 2, min(OVERSHOOT, size / 2 - 1.5)
+            for row in range(max(round(y) - radius, 0), min(round(y) + radius + 1, height)):
+                for column in range(max(round(x) - radius, 0), min(round(x) + radius + 1, width)):
+                    other = owners[row, column]
+                    while other >= 0:
+                        offset = complex(points[other, 0] - x, points[other, 1] - y) * heading.conjugate()
+                        ahead, aside = offset.real, abs(offset.imag)
+                        own = bounds[path] <= other < bounds[path + 1] and abs(other - end) < _OWN_NEIGHBOURS
+                        near = -behind < ahead < reach and aside < (TOUCHING if ahead > 0.5 else 1.0)
+                        if near and not (own or dropped[other]) and abs(ahead) + 3 * aside < best:
+                            best, targets[path, side] = abs(ahead) + 3 * aside, other
+                        other = earlier[other]
+            target = targets[path, side]
+            if target >= 0:
+                pinned[target] = True
+                while not pinned[end] and abs(end - kept[path, side]) < behind:
+                    offset = complex(points[target, 0] - points[end, 0], points[target, 1] - points[end, 1])
+                    if (offset * heading.conjugate()).real > 0.5:
+                        break
+                    dropped[end] = True
+                    end += inward
+                kept[path, side] = end
+    return kept, targets
+
+
+def edge_map(curves: Sequence[Curve], shape: tuple[int, ...]) -> np.ndarray:
+    """H x W bool: the curves as unbroken lines, one pixel wide.
+
+    >>> edge_map([Curve([(0, 0), (3, 1)])], (2, 4)).astype(int).tolist()
+    [[1, 1, 0, 0], [0, 0, 1, 1]]
+    """
+    marks = np.zeros(shape[:2], bool)
+    for curve in curves:
+        _draw(curve.points, marks)
+    return marks
+
+
+@kernel
+def _draw(points: np.ndarray, marks: np.ndarray) -> None:
+    """Walk from pixel to pixel, and leave out each one whose two neighbours on the path touch."""
+    height, width = marks.shape
+    held = drawn = round(points[0, 0]), round(points[0, 1])
+    pixels = [drawn]
+    for i in range(1, len(points)):
+        dx, dy = points[i, 0] - points[i - 1, 0], points[i, 1] - points[i - 1, 1]
+        count = int(2 * max(abs(dx), abs(dy))) + 1
+        for part in range(count - 1, -1, -1):
+            pixel = round(points[i, 0] - dx * part / count), round(points[i, 1] - dy * part / count)
+            if max(abs(pixel[0] - drawn[0]), abs(pixel[1] - drawn[1])) > 1:
+                drawn = held
+                pixels.append(drawn)
+            held = pixel
+    pixels.append(held)
+    for x, y in pixels:
+        if 0 <= x < width and 0 <= y < height:
+            marks[y, x] = True

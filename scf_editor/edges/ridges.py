@@ -1,0 +1,194 @@
+"""Thinning and tracing in one step: following the crests of the probabilities through place and orientation.
+
+A trace keeps its orientation, so it runs straight through a crossing and never has to choose between branches.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scf_editor.edges.operators import ORIENTATIONS
+from scf_editor.edges.volumes import CERTAIN
+from scf_editor.kernels import kernel
+from scf_editor.progress import Progress, no_progress
+
+_BIN = np.pi / ORIENTATIONS
+_SEEDS_PER_CALL = 4000
+_LAG = 4  # steps before a trace's own points can stop it
+_ANGLE_CLAIMED = 3.4  # bins to either side
+_SIDE_CLAIMED = 2.0
+_FLOOR = 0.55  # of the threshold: how faint a crest is still followed
+_FRAGMENT_COST = 2.0
+_SMOOTHING_PASSES = 3
+
+
+class Fragment(NamedTuple):
+    """A traced piece of an edge, in cells.
+
+    Attributes
+    ----------
+    points : M x 2, about a cell apart.
+    angles : M headings in degrees, from the operators, in the order of the points.
+    strengths : M probabilities.
+    """
+
+    points: np.ndarray
+    angles: np.ndarray
+    strengths: np.ndarray
+
+
+def trace_fragments(volume: np.ndarray, threshold: float, progress: Progress = no_progress) -> list[Fragment]:
+    """The stretches of crest in an h x w x ORIENTATIONS volume that are, on the whole, above `threshold`."""
+    rows = max(200_000 // volume.shape[1], 1)
+    seeds = []
+    for top in range(0, len(volume), rows):
+        progress(0.3 * top / len(volume))
+        seeds.append(_peaks(volume, top, min(top + rows, len(volume)), threshold * CERTAIN))
+    order = np.concatenate(seeds)
+    order = order[np.argsort(CERTAIN - volume.ravel()[order], kind="stable")]
+    claimed, fragments = np.zeros(volume.shape[:2], np.uint16), []
+    path = np.empty((8 * sum(volume.shape[:2]) + 20_000, 4))
+    for first in range(0, len(order), _SEEDS_PER_CALL):
+        progress(0.3 + 0.7 * first / len(order))
+        for rows_found in _trace(volume, order[first : first + _SEEDS_PER_CALL], threshold, claimed, path):
+            fragments.append(Fragment(rows_found[:, :2], np.degrees(rows_found[:, 2]), rows_found[:, 3]))
+    return fragments
+
+
+@kernel
+def probability_at(volume: np.ndarray, x: float, y: float, radians: float) -> float:
+    """The volume interpolated, from 0 to 1. Beyond its border it goes on unchanged."""
+    height, width = volume.shape[:2]
+    x, y, turns = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0), radians / _BIN
+    column, row, below = int(x), int(y), int(np.floor(turns))
+    right, down, round_ = x - column, y - row, turns - below
+    next_column, next_row = min(column + 1, width - 1), min(row + 1, height - 1)
+    total = 0.0
+    for k, weight in ((below % ORIENTATIONS, 1 - round_), ((below + 1) % ORIENTATIONS, round_)):
+        upper = (1 - right) * volume[row, column, k] + right * volume[row, next_column, k]
+        lower = (1 - right) * volume[next_row, column, k] + right * volume[next_row, next_column, k]
+        total += weight * ((1 - down) * upper + down * lower)
+    return total / CERTAIN
+
+
+@kernel
+def _peaks(volume: np.ndarray, top: int, bottom: int, least: float) -> np.ndarray:
+    """The flat indices, in some rows, of values that are the largest across their edge and among nearby angles."""
+    found = []
+    for y in range(top, bottom):
+        for x in range(volume.shape[1]):
+            for k in range(ORIENTATIONS):
+                value = volume[y, x, k]
+                if value > least and value >= _rival(volume[y, x], k):
+                    dx, dy = np.sin(k * _BIN), np.cos(k * _BIN)
+                    left = probability_at(volume, x - dx, y - dy, k * _BIN)
+                    if value / CERTAIN >= max(left, probability_at(volume, x + dx, y + dy, k * _BIN)):
+                        found.append((y * volume.shape[1] + x) * ORIENTATIONS + k)
+    return np.array(found, np.int64)
+
+
+@kernel
+def _rival(values: np.ndarray, k: int) -> int:
+    rival = 0
+    for other in range(k - 3, k + 4):
+        rival = max(rival, values[other % ORIENTATIONS])
+    return rival
+
+
+@kernel
+def _summit(before: float, value: float, after: float, limit: float) -> float:
+    """Where a parabola through three samples peaks, or else which way is up."""
+    return min(max((after - before) / max(2 * (2 * value - before - after), 0.2 * value + 1e-9), -limit), limit)
+
+
+@kernel
+def _settle(volume: np.ndarray, x: float, y: float, angle: float) -> tuple[float, float, float, float]:
+    """Move sideways, then turn, towards the crest."""
+    dx, dy = np.sin(angle), np.cos(angle)
+    left, right = probability_at(volume, x - dx, y - dy, angle), probability_at(volume, x + dx, y + dy, angle)
+    shift = _summit(left, probability_at(volume, x, y, angle), right, 0.5)
+    x, y = x + shift * dx, y + shift * dy
+    left, right = probability_at(volume, x, y, angle - _BIN), probability_at(volume, x, y, angle + _BIN)
+    angle += _BIN * _summit(left, probability_at(volume, x, y, angle), right, 1.0)
+    return x, y, angle, probability_at(volume, x, y, angle)
+
+
+@kernel
+def _is_claimed(claimed: np.ndarray, x: float, y: float, angle: float) -> bool:
+    row, column = min(max(round(y), 0), claimed.shape[0] - 1), min(max(round(x), 0), claimed.shape[1] - 1)
+    return bool(claimed[row, column] >> (round(angle / _BIN) % ORIENTATIONS) & 1)
+
+
+@kernel
+def _claim(claimed: np.ndarray, point: np.ndarray) -> None:
+    """Mark the cells beside a point, one bit for each nearby orientation, so that its edge is not traced twice."""
+    x, y, angle = point[0], point[1], point[2]
+    bits, sin, cos = 0, np.sin(angle), np.cos(angle)
+    for k in range(int(np.ceil(angle / _BIN - _ANGLE_CLAIMED)), int(np.floor(angle / _BIN + _ANGLE_CLAIMED)) + 1):
+        bits |= 1 << (k % ORIENTATIONS)
+    for row in range(max(round(y) - 2, 0), min(round(y) + 3, claimed.shape[0])):
+        for column in range(max(round(x) - 2, 0), min(round(x) + 3, claimed.shape[1])):
+            dx, dy = column - x, row - y
+            if abs(dx * sin + dy * cos) <= _SIDE_CLAIMED and abs(dx * cos - dy * sin) <= 0.75:
+                claimed[row, column] |= bits
+
+
+@kernel
+def _follow(volume: np.ndarray, floor: float, claimed: np.ndarray, path: np.ndarray, start: int, way: int) -> int:
+    """Fill `path` with (x, y, angle, probability) from `start`, up or down, and return the last index filled."""
+    height, width = volume.shape[:2]
+    last = start
+    while 0 < last < len(path) - 1:
+        x, y, angle = path[last, 0], path[last, 1], path[last, 2]
+        x, y, angle, value = _settle(volume, x + way * np.cos(angle), y - way * np.sin(angle), angle)
+        inside = -0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5
+        if value < floor or not inside or (abs(last - start) > 1 and _is_claimed(claimed, x, y, angle)):
+            break
+        last += way
+        path[last, 0], path[last, 1], path[last, 2], path[last, 3] = x, y, angle, value
+        if abs(last - start) >= 2 * _LAG:
+            _claim(claimed, path[last - way * _LAG])
+    return last
+
+
+@kernel
+def _smoothed(rows: np.ndarray) -> np.ndarray:
+    """A copy whose places are smoothed along the path. Its ends stay."""
+    result = rows.copy()
+    for axis in range(2):
+        for _ in range(_SMOOTHING_PASSES):
+            before = result[0, axis]
+            for i in range(1, len(rows) - 1):
+                before, result[i, axis] = result[i, axis], (before + 2 * result[i, axis] + result[i + 1, axis]) / 4
+    return result
+
+
+@kernel
+def _trace(
+    volume: np.ndarray, seeds: np.ndarray, threshold: float, claimed: np.ndarray, path: np.ndarray
+) -> list[np.ndarray]:
+    found, middle = [], len(path) // 2
+    for seed in seeds:
+        cell, k = divmod(seed, ORIENTATIONS)
+        row, column = divmod(cell, volume.shape[1])
+        x, y, angle, value = _settle(volume, float(column), float(row), k * _BIN)
+        if claimed[row, column] >> k & 1 or _is_claimed(claimed, x, y, angle):
+            continue
+        path[middle, 0], path[middle, 1], path[middle, 2], path[middle, 3] = x, y, angle, value
+        last = _follow(volume, _FLOOR * threshold, claimed, path, middle, 1)
+        for i in range(middle + _LAG, last + 1):
+            _claim(claimed, path[i])
+        first = _follow(volume, _FLOOR * threshold, claimed, path, middle, -1)
+        for i in range(first, min(middle + _LAG, last + 1)):
+            _claim(claimed, path[i])
+        # Keep each stretch that has more above the threshold than below it, and enough to pay for its two ends.
+        start, stop, total, best = first, first, 0.0, 0.0
+        for i in range(first, last + 2):
+            total += path[i, 3] / threshold - 1 if i <= last else -np.inf
+            if total > best:
+                best, stop = total, i + 1
+            if total <= 0 or total < best - _FRAGMENT_COST:
+                if best > _FRAGMENT_COST and stop - start > 3:
+                    found.append(_smoothed(path[start:stop]))
+                start, total, best = i + 1, 0.0, 0.0
+    return found

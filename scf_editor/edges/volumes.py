@@ -1,0 +1,96 @@
+"""Volumes of h x w x ORIENTATIONS probabilities, and the small fitted models that fill them.
+
+`benchmarks/fit_edges.py` fits the models.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib.resources import files
+from itertools import product
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from scf_editor.edges.operators import ORIENTATIONS
+from scf_editor.geometry import Grid
+from scf_editor.kernels import parallel_map
+from scf_editor.progress import Progress, no_progress
+
+CERTAIN = 60_000
+"""Volumes are uint16, with this value for 1."""
+
+Tile = tuple[slice, slice]
+
+Candidates = Callable[[Tile], Iterable[tuple[np.ndarray, np.ndarray]]]
+"""From a tile to batches of flat indices in the volume, each with its N x F features."""
+
+Network = list[np.ndarray]
+"""The matrices of a perceptron with ReLU between them. The first input and each layer's first unit are 1, for bias."""
+
+_TILE, _ALIGNMENT = 176, 8  # tiles start on cells of the coarsest octave
+_BATCH = 32  # so few rows at a time that BLAS starts no threads of its own, which stall when the cores are busy
+_CHUNK = 64 * _BATCH  # stays in the cache
+
+
+@cache
+def shipped_network(name: Literal["scales", "field"]) -> Network:
+    with files("scf_editor.resources").joinpath("edges.npz").open("rb") as file, np.load(file) as arrays:
+        return [arrays[key] for key in sorted(arrays) if key.startswith(name)]
+
+
+def stride_for(grid: Grid) -> int:
+    """1, or 2 if only the cells with an even x + y are weighed. At full size an edge is wide enough for that."""
+    return 2 if grid.step == 1 else 1
+
+
+def weigh(grid: Grid, candidates: Candidates, network: Network, progress: Progress = no_progress) -> np.ndarray:
+    """The volume of a network's verdicts on the candidates, a little smoothed. It is 0 elsewhere."""
+    tiles, rough = tiles_of(grid), np.zeros((grid.height, grid.width, ORIENTATIONS), np.uint16)
+    volume = np.empty_like(rough)
+
+    def fill(index: int) -> None:
+        for places, features in candidates(tiles[index]):
+            progress(0.95 * index / len(tiles))
+            rough.ravel()[places] = CERTAIN * probabilities(network, features)
+
+    def smooth(index: int) -> None:
+        progress(0.95 + 0.05 * index / len(tiles))
+        # The 1-2-1 kernel gives exactly half its weight to each colour of a chessboard.
+        blurred = cv2.GaussianBlur(padded_part(rough, tiles[index], 1, "reflect"), (3, 3), 0)
+        volume[tiles[index]] = cv2.add(blurred, blurred)[1:-1, 1:-1] if stride_for(grid) == 2 else blurred[1:-1, 1:-1]
+
+    parallel_map(fill, range(len(tiles)))
+    parallel_map(smooth, range(len(tiles)))
+    return volume
+
+
+def probabilities(network: Network, features: np.ndarray) -> np.ndarray:
+    """N probabilities for N x F features."""
+    log_odds, whole = np.empty(len(features), np.float32), len(features) - len(features) % _BATCH
+    for start, stop in [(first, min(first + _CHUNK, whole)) for first in range(0, whole, _CHUNK)] + [(whole, None)]:
+        values = features[start:stop].reshape(-1, _BATCH if stop else 1, features.shape[1])
+        for matrix in network[:-1]:
+            values = values @ matrix
+            np.maximum(values, 0, out=values)
+        log_odds[start:stop] = (values @ network[-1]).ravel()
+    return (1 + np.tanh(log_odds / 2)) / 2
+
+
+def tiles_of(grid: Grid) -> list[Tile]:
+    """Nearly equal tiles that cover a grid."""
+    spans = []
+    for side in (grid.height, grid.width):
+        size = _ALIGNMENT * -(-side // (_ALIGNMENT * -(-side // _TILE)))
+        spans.append([slice(start, min(start + size, side)) for start in range(0, side, size)])
+    return [(rows, columns) for rows, columns in product(*spans)]
+
+
+def padded_part(values: np.ndarray, tile: Tile, margin: int, mode: Literal["constant", "reflect"]) -> np.ndarray:
+    """A tile with a margin all round, made up by `numpy.pad` where the array ends."""
+    part = values[tuple(slice(max(span.start - margin, 0), span.stop + margin) for span in tile)]
+    missing = [
+        (max(margin - span.start, 0), max(span.stop + margin - side, 0))
+        for span, side in zip(tile, values.shape[:2], strict=True)
+    ]
+    return np.pad(part, missing + [(0, 0)] * (values.ndim - 2), mode)
