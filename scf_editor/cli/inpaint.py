@@ -15,6 +15,7 @@ from scf_editor.files.checkpoints import checkpoint_kind, open_network
 from scf_editor.files.curves import read_curves
 from scf_editor.files.edgeconnect import check_apart, write_edgeconnect
 from scf_editor.files.images import check_format, read_mask, write_picture
+from scf_editor.geometry import Curve
 from scf_editor.masks import grown
 from scf_editor.neural.extra import require_torch
 from scf_editor.neural.fill import edgeconnect_input
@@ -94,16 +95,15 @@ def inpaint(
         pixels, curves = pipeline.guided_fill(
             picture.pixels, hole, chosen, settings, area, portion(progress, 0, 0.9), network
         )
+        write_picture(target, picture._replace(pixels=pixels))
+        note = (
+            _note(curves, model, bool(edge_generator)) if hole.any() else "copied unchanged, because the mask is empty"
+        )
         if export_edgeconnect:
             planes = edgeconnect_input(picture.pixels, grown(hole, settings.grow), curves)
             write_edgeconnect(export_edgeconnect, path.stem, planes)
-        write_picture(target, picture._replace(pixels=pixels))
-        if not hole.any():
-            return "copied unchanged, because the mask is empty"
-        filled = f"filled by {model.name}" if model else "filled"
-        if curves:
-            return f"{filled} along {counted(len(curves), 'guide')}{walks_of(curves)}"
-        return f"{filled} along its own guessed edges" if edge_generator else f"{filled} without guides"
+            note += f"; exported to {export_edgeconnect} as a square of {len(planes[0])} px"
+        return note
 
     return run(work, image, output, photos_in, None, overwrite)
 
@@ -113,3 +113,10 @@ def _opened(model: Path, edge_generator: Path | None, device: str) -> Network:
     if checkpoint_kind(model) is Kind.PROGRAM:
         say(f"{model}: running it; {PROGRAM_NOTICE}", sys.stdout)
     return open_network(model, edge_generator, device=device)
+
+
+def _note(curves: list[Curve], model: Path | None, guessed: bool) -> str:
+    filled = f"filled by {model.name}" if model else "filled"
+    if curves:
+        return f"{filled} along {counted(len(curves), 'guide')}{walks_of(curves)}"
+    return f"{filled} along its own guessed edges" if guessed else f"{filled} without guides"

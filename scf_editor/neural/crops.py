@@ -20,6 +20,7 @@ TRAINED_SIDE = 256
 _MARGIN, _MARGIN_PER_DEPTH = 64, 1.5
 _HIGHLIGHTS = 99.5
 _DIM = 0.25
+_ROUNDING = 1e-5
 
 
 class Reach(NamedTuple):
@@ -143,7 +144,8 @@ class Scene:
 
     @property
     def varies_in_alpha(self) -> bool:
-        return has_alpha(self.values) and not self.hole.all() and np.ptp(self.values[~self.hole, -1]) > 0
+        alpha = self.values[~self.hole, -1]
+        return has_alpha(self.values) and alpha.size > 0 and np.ptp(alpha) > _ROUNDING * self.white
 
     def paste(self, values: np.ndarray, pixels: np.ndarray, where: np.ndarray, pulse: Pulse) -> None:
         """Enlarge h x w x channels values into the photo, wherever it is marked within the box."""

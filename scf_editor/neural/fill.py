@@ -129,8 +129,8 @@ def _patched(scene: Scene, curves: Sequence[Curve], banded: bool, seed: int, pro
     if (banded or scene.varies_in_alpha) and not scene.hole.all():
         guides = in_cells(scene, curves)
         values = fill_holes(values / scene.white, scene.hole, guides, seed=seed, progress=progress) * scene.white
-    if has_alpha(values) and not scene.varies_in_alpha:
-        values[..., -1] = scene.values[..., -1].max()
+    if has_alpha(values) and not (scene.varies_in_alpha or scene.hole.all()):
+        values[..., -1] = np.median(scene.values[~scene.hole, -1])
     return values
 
 
