@@ -103,11 +103,14 @@ def blobs(ink: np.ndarray) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
 
 
 def kanizsa_errors(export: Callable, random: np.random.Generator) -> tuple[float, float]:
-    """Circles and lines are fitted to the outlines at half contrast."""
+    """Circles and lines are fitted to the outlines at half contrast.
+
+    Interpolating across a sharp edge misplaces it by up to 0.09 px, which would tilt a short one. A blur prevents that.
+    """
     sides, side, ratio = int(random.integers(3, 7)), random.uniform(150, 330), random.uniform(0.3, 0.8)
     turn, ink = export("kanizsa", {"side_length": side}, sides=sides, support_ratio=ratio)
     centres, radii, edges = [], [], []
-    for outline in find_contours(ink, 0.5):
+    for outline in find_contours(ndimage.gaussian_filter(ink, 0.8), 0.5):
         points = outline[:, ::-1]
         rim = points[spatial.ConvexHull(points).vertices]
         for _ in range(2):
@@ -248,7 +251,7 @@ def speed() -> Iterator[Row]:
         yield from peer(stimulus("gabor_path"))
     impossible = [
         ("kanizsa", {"side_length": 5000}),
-        ("dot_lattice", {"spacing": 0.001}),
+        ("dot_lattice", {"spacing": 0.1}),
         ("gabor_path", {"distractors": 5000}),
         ("gabor_path", {"elements": 40, "path_angle": 0}),
         ("gabor_path", {"elements": 200, "distractors": 0, "path_angle": 90}),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from pydantic import TypeAdapter
 from scipy.spatial import cKDTree
 from scipy.stats import mannwhitneyu
 
@@ -11,7 +12,7 @@ from scf_editor.fields.field import completion_field
 from scf_editor.fields.saliency import closure_saliency
 from scf_editor.geometry import angle_of, direction, turn
 from scf_editor.settings.display import Display
-from scf_editor.settings.stimuli import DESIGNS, design_from
+from scf_editor.settings.stimuli import DESIGNS, Design, design_from
 from scf_editor.stimuli.stimulus import build, stimulus
 
 LAB = Display(screen_width_px=1920, screen_width_cm=53, distance_cm=57)
@@ -32,6 +33,11 @@ def coverage(made):
 
 def centres(made):
     return np.column_stack([made.elements["x"], made.elements["y"]])
+
+
+def test_a_design_of_any_kind_survives_json():
+    for model in DESIGNS.values():
+        assert TypeAdapter(Design).validate_json(model(rotation=0.1).model_dump_json()) == model(rotation=0.1)
 
 
 def test_every_setting_has_what_a_panel_needs():
@@ -64,11 +70,11 @@ def test_fat_thin_and_misalignment_are_as_stated():
         a, b = made.keypoints[made.layout.pairs.T]
         assert np.allclose(np.abs(turn(a[:, 2], b[:, 2])), 180)
         assert np.allclose(np.abs(((b - a)[:, :2] * direction(a[:, 2] + 90)).sum(axis=1)), 13)
-        assert np.allclose(((b - a)[:, :2] * direction(a[:, 2])).sum(axis=1), 180)
+        assert np.allclose(((b - a)[:, :2] * direction(a[:, 2])).sum(axis=1), 150)
     plain, fat = (stimulus("kanizsa", fat_thin=angle).keypoints for angle in (0, 10))
     assert np.allclose(np.abs(turn(plain[:, 2], fat[:, 2])), 10)
     upright = plain[:, 2] % 180 == 90
-    assert (np.abs(fat[upright, 0] - 511.5) > 190).all() and (np.abs(fat[~upright, 1] - 511.5) < 170).all()
+    assert (np.abs(fat[upright, 0] - 511.5) > 160).all() and (np.abs(fat[~upright, 1] - 511.5) < 140).all()
 
 
 def test_gabor_pixels_follow_the_formula_and_the_element_table():
@@ -240,7 +246,7 @@ def test_the_model_finds_paths_unaided():
         assert target.found_strength > twin.found_strength and target.found_share > 0.8
         assert len(set((twin.found_pairs // 2).ravel())) == 12
     loop = stimulus("gabor_path", closed=True, path_angle=5)
-    assert set(np.argsort(loop.prediction.saliency)[-12:]) == set(range(12))
+    assert set(np.argsort(loop.prediction.saliency)[-12:]) == set(range(12)) and len(loop.prediction.curves) == 12
 
 
 def test_closure_saliency_is_the_product_of_left_and_right_eigenvectors():
@@ -275,6 +281,7 @@ def test_closure_saliency_is_the_product_of_left_and_right_eigenvectors():
         ("gabor_path", {"envelope": 15}, "would overlap"),
         ("gabor_path", {"background": 0.8}, "would be clipped"),
         ("dot_lattice", {"spacing": 0.01}, "more than the limit"),
+        ("dot_lattice", {"spacing": 1e-300}, "too small to draw"),
         ("contour_deletion", {}, "needs a drawing"),
         ("necker", {}, "must be one of kanizsa"),
     ],

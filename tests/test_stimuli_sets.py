@@ -195,7 +195,7 @@ def test_only_an_earlier_sets_own_files_are_replaced(run):
 
 def test_the_command_draws_what_the_function_does(run):
     line = "kanizsa --sides 3 --contrast -0.5 --bits 16 --gamma 2.2 --control -o a.png --elements a.csv"
-    assert "sigma 0.04714, tau 180" in run(f"{line} --prediction a.json")
+    assert "sigma 0.05164, tau 150" in run(f"{line} --prediction a.json")
     made = stimulus("kanizsa", sides=3, contrast=-0.5, bits=16, control=True, display=Display(gamma=2.2))
     assert (cv2.imread("a.png", cv2.IMREAD_UNCHANGED) == made.image).all() and len(rows("a.csv")) == 3
     assert json.loads(Path("a.json").read_text())["strength"] == pytest.approx(made.prediction.strength, rel=1e-5)

@@ -11,11 +11,11 @@ from cyclopts import App, Group, Parameter
 from pydantic import create_model
 
 from scf_editor.cli import say
-from scf_editor.cli.batches import _progress_bar, protect
+from scf_editor.cli.batches import progress_bar, protect
 from scf_editor.cli.options import Output
 from scf_editor.errors import InputError
 from scf_editor.files.access import FileError, concerning, suffix_of
-from scf_editor.files.conditions import KNOWN_COLUMNS, read_conditions
+from scf_editor.files.conditions import SOURCE_LABEL, read_conditions
 from scf_editor.files.fields import FIELD_SUFFIXES, write_fields
 from scf_editor.files.set_folder import SetExists
 from scf_editor.files.set_tables import write_elements
@@ -169,7 +169,9 @@ def _add_kind(kind: str, model: type[AnyDesign], order: int) -> None:
         values = design.model_dump(exclude_unset=True) if design else {}  # type: ignore[attr-defined]
         return _draw(kind, values, output, drawing, which, shared, extras)
 
-    stimulus.command(command, name=kind, help=model.__doc__, group=_KINDS, sort_key=order)
+    stimulus.command(
+        command, name=[*dict.fromkeys([kind, kind.replace("_", "-")])], help=model.__doc__, group=_KINDS, sort_key=order
+    )
 
 
 for _order, (_kind, _model) in enumerate(DESIGNS.items()):
@@ -252,7 +254,7 @@ def _write_many(
     except SetExists:
         raise FileError(f"{folder}: the folder holds a set already; choose another, or give --overwrite") from None
     lines = [f"{folder}: {counted(done.images, 'image')}; sigma {done.sigma:g}, tau {done.tau:g}"]
-    if shared.conditions and (labels := [name for name in conditions[0].labels if name not in KNOWN_COLUMNS]):
+    if shared.conditions and (labels := [name for name in conditions[0].labels if name != SOURCE_LABEL]):
         lines.append(f"copied as labels, not read as settings: {', '.join(labels)}")
     if done.warnings:
         lines.append(done.warnings[0] + (f"; so too in {len(done.warnings) - 1:,} more" if done.warnings[1:] else ""))
@@ -264,7 +266,7 @@ def _write_many(
 def _shown(folder: Path, conditions: list[Condition]) -> Iterator[Progress]:
     """A bar on a terminal, and a line for each tenth in a log."""
     tenths = set(range(1, 10) if len(conditions) >= _MANY and not sys.stdout.isatty() else ())
-    with _progress_bar(folder.name) as bar:
+    with progress_bar(folder.name) as bar:
 
         def show(share: float) -> None:
             bar(share)

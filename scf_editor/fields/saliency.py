@@ -20,7 +20,7 @@ from scf_editor.settings.completion import WalkSettings
 WEAKEST_AFFINITY = 1e-12
 """Less than the table can tell from zero. A weaker link counts as this, so that geometric means stay comparable."""
 
-_NEIGHBOURS = 64
+_NEIGHBOURS, _FEW_LINKS = 40, 16_000  # each keypoint is linked to its nearest others, and to more if that is cheap
 _BLUR = 3.0  # pixels within which a walk's blurred start reaches behind it
 _FAINT = 1e-4  # of a keypoint's best link
 _TOLERANCE = 1e-5
@@ -97,7 +97,7 @@ def near_links(green: Green, keypoints: np.ndarray) -> Links:
     count = len(keypoints)
     if count < 2:
         return Links(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
-    nearest = cKDTree(keypoints[:, :2]).query(keypoints[:, :2], min(count, _NEIGHBOURS))[1]
+    nearest = cKDTree(keypoints[:, :2]).query(keypoints[:, :2], min(count, max(_NEIGHBOURS, _FEW_LINKS // count)))[1]
     own = np.arange(count)[:, None]
     codes = np.sort(np.minimum(own, nearest) * count + np.maximum(own, nearest), axis=None)
     first, second = np.divmod(codes[np.diff(codes, prepend=-1) > 0], count)
@@ -132,7 +132,9 @@ def keypoint_saliency(links: Links, through: np.ndarray, progress: Progress = no
     usable = _on_cycles(leaves, onward, len(through))
     if not usable.any():
         return np.zeros(len(through))
-    leaves, onward, affinities = leaves[usable], onward[usable], links.affinities[usable]
+    # Unsigned, so that the kernel need not look out for negative indices.
+    leaves, onward = leaves[usable].astype(np.uint32), onward[usable].astype(np.uint32)
+    affinities = links.affinities[usable]
     vector = np.full(len(through), 1 / len(through))
     saliency = np.zeros(len(through))
     for call in range(_MOST_CALLS):

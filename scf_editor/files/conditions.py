@@ -5,6 +5,7 @@ import io
 import keyword
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import cache
@@ -29,6 +30,7 @@ _SETTINGS = {name for model in DESIGNS.values() for name in model.model_fields}
 _NUMBERS = _SETTINGS | {*Display.model_fields, *WalkSettings.model_fields}
 _INPUTS = _NUMBERS | {"drawing", "which", "image_file"}
 KNOWN_COLUMNS = _INPUTS | {*RESULT_COLUMNS}
+SOURCE_LABEL = "drawing_source"
 
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
@@ -61,7 +63,7 @@ def read_conditions(path: Path | str, settings: Mapping[str, Any] = MappingProxy
         numbers = [cell for _, row in rows for name, cell in zip(columns, row, strict=False) if name in _NUMBERS]
         marks = decimal_marks(numbers) or ({"."} if separator == "," and "," not in "".join(numbers) else set())
         mark = marks.pop() if len(marks) == 1 else ""
-        drawing_at = cache(lambda name, which: read_design_drawing(path.parent / name.replace("\\", "/"), which))
+        drawing_at = _drawing_reader(path.parent)
         conditions, walk = [], {name: settings[name] for name in WalkSettings.model_fields if name in settings}
         for number, row in rows:
             with naming(origin := f"row {number}"):
@@ -144,6 +146,28 @@ def _cells(columns: list[str], row: list[str]) -> dict[str, str]:
     return cells
 
 
+def _drawing_reader(folder: Path) -> Callable[[str, str | None], Drawing]:
+    """Reads each drawing once, and each collection once, however many of its drawings the rows ask for."""
+
+    @cache
+    def collection(path: Path) -> dict[str, list[Drawing]]:
+        from scf_editor.files.drawings import drawing_names, read_drawings
+
+        found = defaultdict(list)
+        for number, (name, drawing) in enumerate(zip(drawing_names(path), read_drawings(path), strict=True), 1):
+            for key in {str(number), name.lower(), Path(name).stem.lower()}:
+                found[key].append(drawing)
+        return found
+
+    @cache
+    def read(name: str, which: str | None) -> Drawing:
+        path = folder / name.replace("\\", "/")
+        matches = collection(path)[which.lower()] if which and path.suffix.lower() == ".mat" else []
+        return matches[0] if len(matches) == 1 else read_design_drawing(path, which)
+
+    return read
+
+
 def _values(model: type[Record], cells: Mapping[str, str], mark: str) -> dict[str, Any]:
     fields = {name: field for name, field in model.model_fields.items() if name in cells and name != "kind"}
     return {name: setting_value(name, field, cells[name], mark) for name, field in fields.items()}
@@ -171,7 +195,7 @@ def _condition(
         drawing = drawing_at(cells["drawing"], cells.get("which"))
         source = " ".join([PureWindowsPath(cells["drawing"]).name, cells.get("which", "")]).strip()
         if not source.lower().endswith(".json"):  # a set's own copy, whose source is a label already
-            labels = {"drawing_source": source}
+            labels = {SOURCE_LABEL: source}
     name = re.sub(r"\.(png|svg)$", "", PureWindowsPath(cells.get("image_file", "")).name, flags=re.IGNORECASE)
     return Condition(design, display, drawing, labels, name)
 

@@ -96,9 +96,9 @@ def write_set(
 
     def make(index: int) -> tuple[_Entry, str]:
         def still_going(_: float = 0) -> None:
-            progress(_CHECKING + (1 - _CHECKING) * max(begun) / len(conditions))
+            progress(_CHECKING + (1 - _CHECKING) * begun[0] / len(conditions))
 
-        condition, name, begun[0] = conditions[index], names[index], index
+        condition, name, begun[0] = conditions[index], names[index], max(begun[0], index)
         still_going()
         stimulus = build(condition.design, condition.display, condition.drawing, walk, still_going)
         image = put(f"images/{name}.png", png_bytes(stimulus.image))

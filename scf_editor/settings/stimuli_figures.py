@@ -18,7 +18,7 @@ class Kanizsa(InkDesign):
     sides: Annotated[int, number("Sides", 3, 24, (3, 8))] = 4
     """The number of sides. Without rotation, the lowest is level."""
 
-    side_length: Annotated[float, length("Side length", 50, 600)] = 360.0
+    side_length: Annotated[float, length("Side length", 50, 600)] = 300.0
     """From the centre of one disc to the next."""
 
     support_ratio: Annotated[float, number("Support ratio", 0.01, 0.99, (0.1, 0.9))] = 0.5

@@ -58,7 +58,7 @@ class Strokes(NamedTuple):
         points, bounds = packed(self.lines)
         moves = np.diff(points, axis=0, append=points[-1:])
         first, last = bounds[:-1], bounds[1:] - 1
-        real = moves.any(axis=1)
+        real = np.hypot(*moves.T) > 0
         real[last], moves[last] = False, moves[first] * (points[first] == points[last]).all(axis=1, keepdims=True)
         return np.hstack([points[:-1], points[1:], moves[1:]])[real[:-1]]
 

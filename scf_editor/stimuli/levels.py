@@ -51,6 +51,8 @@ class Levels(NamedTuple):
 
     def amplitude(self, design: BaseDesign, contrast: float, overlap: float) -> float:
         """The swing in luminance of a carrier with a Michelson contrast, to which neighbours add `overlap` times it."""
+        if self.background == 0:
+            raise InputError("patches swing about the background, so it cannot be black")
         room = min(design.background, 1 - design.background)
         if design.background * contrast * (1 + overlap) > room + 0.5 / self.white:
             most = np.floor(1000 * room / (design.background * (1 + overlap))) / 1000

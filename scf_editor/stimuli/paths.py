@@ -16,7 +16,8 @@ from scf_editor.stimuli.scatter import CLOSEST
 _MOST_TRIED = 2400  # elements, over all the attempts at one path, so that a refusal is quick
 _LOOPS_PER_ATTEMPT = 16
 _STOPS = 16  # places tried along an outline, in each spacing
-_LONGEST_LINK = 1.6  # spacings
+_CROWDING = 0.93  # spacings; with lines packed closer, no distractors could be as crowded
+LONGEST_LINK = 1.6  # spacings
 
 
 class Path(NamedTuple):
@@ -103,13 +104,13 @@ def outline_path(strokes: Sequence[np.ndarray], spacing: float, smoothing: float
         whole, closed = lengths[-1], is_closed(stroke)
         if whole < spacing / 2:
             break
-        step = whole / round(whole / spacing + 1e-9) if closed else spacing
+        step = whole / max(int(whole / spacing + 0.25), 1) if closed else spacing
         start = 0 if closed else (whole - spacing * max(round(whole / spacing) - 1, 0)) / 2
         stations = np.arange(start, whole - 1e-6, step / _STOPS)
         places, first = points_at(stroke, lengths, stations), len(centres)
         stop = 0
         while stop < len(stations):
-            if np.hypot(*(centres - places[stop]).T).min(initial=np.inf) < CLOSEST * spacing:
+            if np.hypot(*(centres - places[stop]).T).min(initial=np.inf) < _CROWDING * spacing:
                 stop += 1
                 continue
             around = stations[stop] + np.array([-smoothing, smoothing])
@@ -119,7 +120,7 @@ def outline_path(strokes: Sequence[np.ndarray], spacing: float, smoothing: float
             stop += _STOPS
         links += (2 * first + in_a_row(len(centres) - first, closed and len(centres) - first > 2)).tolist()
     pairs = np.array(links, np.intp).reshape(-1, 2)
-    pairs = pairs[np.hypot(*(centres[pairs[:, 0] // 2] - centres[pairs[:, 1] // 2]).T) < _LONGEST_LINK * spacing]
+    pairs = pairs[np.hypot(*(centres[pairs[:, 0] // 2] - centres[pairs[:, 1] // 2]).T) < LONGEST_LINK * spacing]
     if not len(pairs):
         raise InputError("no line of the drawing is long enough for two elements; lower spacing or raise drawing_size")
     return Path(centres, np.array(angles), pairs)

@@ -22,6 +22,7 @@ from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import Curve, Role
 from scf_editor.progress import Progress, no_progress
 from scf_editor.stimuli.layout import Layout
+from scf_editor.stimuli.paths import LONGEST_LINK
 
 _WORST_BEND = 0.02
 """A pair whose affinity is under this share of a straight pair's, as far apart, gets no curve."""
@@ -63,7 +64,7 @@ class Prediction:
 
     @cached_property
     def found_pairs(self) -> np.ndarray | None:
-        """In a Gabor display, the best chain as long as the contour, searched for without being told where it is."""
+        """In a Gabor display, the best chain as long as the contour, up to 24, searched for blind."""
         return best_chain(self._links, self._layout.through, self._layout.chain) if self._layout.chain else None
 
     @cached_property
@@ -92,7 +93,7 @@ class Prediction:
             return []
         roles = np.full(len(self.keypoints), int(Role.AUTO))
         if self.found_pairs is not None:
-            pairs = self.found_pairs
+            pairs = self._closed(self.found_pairs)
         elif self.rival_strength is not None:
             # In a tie, such as a square lattice, both organisations are shown.
             top, both = max(self.strength, self.rival_strength), (self.pairs, self._layout.rival_pairs)
@@ -125,6 +126,14 @@ class Prediction:
     def _lengths(self, pairs: np.ndarray) -> np.ndarray:
         return np.hypot(*(self.keypoints[pairs[:, 0], :2] - self.keypoints[pairs[:, 1], :2]).T)
 
+    def _closed(self, chain: np.ndarray) -> np.ndarray:
+        """A chain with the link from its end to its start, if they are neighbours."""
+        if len(chain) < 2:
+            return chain
+        loop = np.vstack([chain, self._layout.through[[chain[-1, 1], chain[0, 0]]]])
+        lengths = self._lengths(loop)
+        return loop if lengths[-1] < LONGEST_LINK * np.median(lengths) else chain
+
     def _smooth(self, pairs: np.ndarray) -> np.ndarray:
         """Which pairs bend little enough to be seen. A matching alone would loop round a control's discs."""
         straight = np.column_stack([np.append(0, self._lengths(pairs)), np.zeros((len(pairs) + 1, 2))])
@@ -136,9 +145,9 @@ class Prediction:
         """Pairs that bend too much, or that no path joins, have no curve."""
         if not len(pairs):
             return []
-        # Two digits, so that the displays of a set share a table.
-        gap = float(f"{np.median(self._lengths(pairs)):.2g}")
-        model, curves = PairModel(self.keypoints, max(gap, 0.5), self.sigma, self.tau), []
+        # A power of two, so that the displays of a set share a table.
+        gap = 2.0 ** round(np.log2(max(float(np.median(self._lengths(pairs))), 1)))
+        model, curves = PairModel(self.keypoints, gap, self.sigma, self.tau), []
         for index, (a, b) in enumerate(pairs[self._smooth(pairs)].tolist()):
             self._progress(index / len(pairs))
             with suppress(TraceError):

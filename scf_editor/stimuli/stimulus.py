@@ -23,6 +23,7 @@ from scf_editor.stimuli.rendering import render_layout
 from scf_editor.stimuli.scatter import GIVEN_AWAY
 
 AUTOMATIC_WALK = WalkSettings()
+_SMALLEST = 0.01
 
 # Each kind's generator, and the gap that its walk follows. The gap leaves out what is usually varied, such as the
 # support ratio, so that stimuli made one at a time can be compared.
@@ -142,6 +143,9 @@ def build(
     `progress` is called later, while the result's `.image` and the values of its `.prediction` are computed.
     """
     exact, levels, generate = design.in_unit("px", display), Levels.of(design, display.gamma), _KINDS[design.kind][0]
+    for name in exact.lengths():
+        if type(exact).model_fields[name].default and getattr(exact, name) < _SMALLEST:
+            raise InputError(f"{name} is under {_SMALLEST} px, which is too small to draw")
     if not design.needs_drawing:
         layout = generate(exact, levels)
     elif isinstance(drawing, Drawing):
