@@ -10,7 +10,7 @@ from scf_editor.drawings.strokes import Drawing, stretches
 from scf_editor.files.drawings import read_drawings
 from scf_editor.geometry import arc_lengths, resample
 
-BREAKS = ("dashes", "junctions", "middles", "random", "intact")
+BREAKS = ("dashes", "junctions", "middles", "random", "erased", "intact")
 
 
 def objects(shared: Path) -> list[Drawing]:
@@ -29,17 +29,35 @@ def broken(drawing: Drawing, how: str, share: float, seed: int) -> tuple[Drawing
     """What is left of a drawing, and the strokes that were removed."""
     if how == "intact":
         return drawing, []
-    if how != "dashes":
+    if how in ("junctions", "middles", "random"):
         kept, removed = delete_contours(drawing.strokes, how, share, seed)
         return drawing._replace(strokes=kept), removed
-    kept, removed, period = [], [], max(drawing.shape) / 25
+    random, size = np.random.default_rng(seed), max(drawing.shape)
+    period, spots = size / random.uniform(12, 30), random.choice(dotted(drawing.strokes), random.integers(1, 9))
+    kept, removed = [], []
     for stroke in drawing.strokes:
-        length = arc_lengths(stroke)[-1]
-        edges = (np.arange(0, length, period)[:, None] + (0, (1 - share) * period)).ravel()
-        edges = np.append(edges[edges < length], length)
-        parts = stretches(stroke, np.column_stack([edges[:-1], edges[1:]]))
-        kept, removed = kept + parts[::2], removed + parts[1::2]
+        along = arc_lengths(points := dotted([stroke]))
+        if how == "dashes":
+            gone = along % period > (1 - share) * period
+        else:
+            gone = np.linalg.norm(points[:, None] - spots, axis=2).min(axis=1) < share * size / 7
+        edges = np.concatenate([[0], along[np.flatnonzero(np.diff(gone))] + 0.01, along[-1:]])
+        parts = stretches(points, np.column_stack([edges[:-1], edges[1:]]))
+        kept, removed = kept + parts[int(gone[0]) :: 2], removed + parts[1 - gone[0] :: 2]
     return drawing._replace(strokes=kept), removed
+
+
+def line_patterns(count: int, random: np.random.Generator) -> Iterator[Drawing]:
+    """Gratings, grids and fans, whose many free ends are no gaps."""
+    for _ in range(count):
+        places, way = np.linspace(-1, 1, random.integers(2, 14)), np.exp(1j * random.uniform(0, 7))
+        lines = [places[:, None] + 1j * np.array([-1, 1]) * random.uniform(0.3, 1.2)]
+        if (kind := random.integers(4)) == 0:
+            lines.append(1j * lines[0])
+        elif kind == 1:
+            lines = [np.exp(2.7j * places)[:, None] * (random.uniform(0.1, 0.7), 1)]
+        strokes = [np.column_stack([line.real, line.imag]) for line in np.vstack(lines) * way]
+        yield Drawing(strokes, (1, 1), 1)
 
 
 def plain_shapes(count: int, random: np.random.Generator) -> Iterator[Drawing]:

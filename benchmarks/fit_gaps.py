@@ -1,4 +1,4 @@
-"""Fit `drawings.links.GAP_WEIGHTS` and print them: python benchmarks/fit_gaps.py --shared PATH
+"""Fit the networks that join line ends: python benchmarks/fit_gaps.py --shared PATH -o resources/gaps.npz
 
 It uses every other Snodgrass and Vanderwart object, starting with the second; `drawings.py` measures on the rest.
 """
@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from broken_drawings import BREAKS, broken, cropped, dotted, objects, plain_shapes
+from broken_drawings import BREAKS, broken, cropped, dotted, line_patterns, objects, plain_shapes
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
-from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 from scf_editor.drawings.cues import Cue, Kind, find_cues
-from scf_editor.drawings.links import CORNER, SMOOTH, candidate_pairs, gap_features, measure_links
+from scf_editor.drawings.links import CORNER, SMOOTH, candidate_pairs, measure_links
+from scf_editor.drawings.odds import gap_features
 from scf_editor.drawings.painting import drawing_picture
 from scf_editor.drawings.scans import Figure, traced_figure
 from scf_editor.fields.gaps import typical_gap, walk_for
@@ -29,17 +30,18 @@ Case = tuple[Figure, list[Cue], np.ndarray]
 def cases(shared: Path) -> Iterator[Case]:
     """Each traced figure, its line ends, and points on its missing ink."""
     random = np.random.default_rng(0)
-    for number, source in enumerate(2 * objects(shared)[1::2] + list(plain_shapes(200, random))):
-        page = cropped(source, int(random.uniform(400, 900)), random.uniform(1.5, 3.5))
-        drawing, removed = broken(page, random.choice(BREAKS), random.uniform(0.2, 0.6), number)
+    sources = [*4 * objects(shared)[1::2], *plain_shapes(450, random), *line_patterns(150, random)]
+    for number, source in enumerate(sources):
+        page = cropped(source, int(random.uniform(300, 700)), random.uniform(1.2, 3.2))
+        drawing, removed = broken(page, random.choice(BREAKS), random.uniform(0.15, 0.75), number)
         figure = traced_figure(drawing_picture(drawing))
         if len(ends := [cue for cue in find_cues(figure, no_progress) if cue.kind == Kind.END]) > 1:
             yield figure, ends, dotted(removed)
 
 
-def fitted(examples: Iterator[Case]) -> np.ndarray:
+def fitted(examples: Iterator[Case]) -> dict[str, np.ndarray]:
     """A link is right if missing ink leads from its one end to its other, along about the same way."""
-    features, right, cornered, weights = [], [], [], []
+    features, labels, weights = [], [], []
     for figure, ends, missing in examples:
         table, roles = np.array([cue[:3] for cue in ends]), np.full(len(ends), Role.AUTO)
         gap = typical_gap(table, roles, figure.marks.shape)
@@ -52,15 +54,25 @@ def fitted(examples: Iterator[Case]) -> np.ndarray:
         lengths = np.linalg.norm(np.diff(links.paths, axis=2), axis=3).sum(axis=2)
         alike = (apart < 0.25 * links.span[:, None] + 2) & (along[:, None] < 1.3 * lengths + 3)
         features.append(gap_features(figure, ends, links))
-        right.append(alike.any(axis=1))
-        cornered.append(np.where(np.isinf(apart[:, CORNER]), np.nan, apart[:, CORNER] + 0.5 < apart[:, SMOOTH]))
-        weights.append(np.full(len(along), min(40 / len(ends), 5)))  # lest the busiest drawings decide
-    x, y, shape, w = map(np.concatenate, (features, right, cornered, weights))
-    either, learner = y & ~np.isnan(shape), LogisticRegression(fit_intercept=False, max_iter=2000)
-    return np.array([learner.fit(x, y, w).coef_[0], learner.fit(x[either], shape[either], w[either]).coef_[0]])
+        labels.append(alike.any(axis=1) * (1 + (apart[:, CORNER] + 0.5 < apart[:, SMOOTH])))
+        weights.append(np.full(len(along), min(30 / len(ends), 4)))  # lest the busiest drawings decide
+    x, y, w = map(np.concatenate, (features, labels, weights))
+    # Most links are plainly wrong. A sample of those stands for all.
+    share = np.where(y > 0, 1, np.minimum(w / 2, 1))
+    taken = np.random.default_rng(0).random(len(y)) < share
+    learners = [
+        MLPClassifier(24, alpha=0.01, learning_rate_init=0.003, tol=3e-4, random_state=seed) for seed in range(3)
+    ]
+    nets = [learner.fit(x[taken], y[taken], (w / share)[taken]) for learner in learners]
+    layers = [(net.coefs_[0], net.intercepts_[0][None], net.coefs_[1], net.intercepts_[1][None]) for net in nets]
+    return dict(
+        zip(("inner", "inner_bias", "outer", "outer_bias"), map(np.float32, zip(*layers, strict=True)), strict=True)
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, required=True)
-    print(fitted(cases(parser.parse_args().shared)).round(2).tolist())
+    parser.add_argument("-o", "--output", type=Path, required=True)
+    arguments = parser.parse_args()
+    np.savez(arguments.output, **fitted(cases(arguments.shared)))

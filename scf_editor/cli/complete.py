@@ -3,13 +3,21 @@
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
+
 from scf_editor import pipeline
-from scf_editor.cli.batches import run
-from scf_editor.cli.inputs import masked_reader, photos_in
+from scf_editor.cli.batches import protect, run
+from scf_editor.cli.inputs import mask_finder, no_mask, photos_in
 from scf_editor.cli.notes import walks_of
 from scf_editor.cli.options import Options, Output
+from scf_editor.drawings.analysis import complete_drawing
+from scf_editor.drawings.scans import is_drawing
+from scf_editor.errors import InputError
 from scf_editor.files.access import suffix_of
 from scf_editor.files.curves import CURVE_SUFFIXES, write_curves
+from scf_editor.files.documents import files_in
+from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing_picture
+from scf_editor.files.images import read_mask, read_picture
 from scf_editor.progress import Progress
 from scf_editor.settings.completion import CurveSettings
 from scf_editor.wording import counted
@@ -23,26 +31,47 @@ def complete(
     *,
     output: Output,
     mask: Path | None = None,
+    drawing: str | None = None,
     settings: Annotated[CurveSettings, Options] = _DEFAULTS,
 ) -> int:
-    """Find how an image's outlines go on under a mask.
+    """Find how an image's outlines go on under a mask or, without one, across a drawing's gaps.
 
     Parameters
     ----------
     image
-        An image, or a folder of them.
+        An image, an SVG or vecLD .mat drawing, or a folder of them.
     output
         A .json, .svg or .png file, or a folder.
     mask
-        White is the hole. By default NAME.mask.png beside the image.
+        White is the hole. By default NAME.mask.png beside the image. A drawing or an illusory figure needs none.
+    drawing
+        Which of the drawings in a .mat file: its number, from 1, or its name.
     """
-    read = masked_reader(image, mask)
+    find_mask = mask_finder(image, mask)
 
     def work(path: Path, target: Path, progress: Progress) -> str:
         suffix_of(target, CURVE_SUFFIXES)
-        picture, hole = read(path, target)
-        curves = pipeline.complete(picture.pixels, hole, progress=progress, **dict(settings))
+        is_vector = path.suffix.lower() in DRAWING_SUFFIXES
+        picture = read_drawing_picture(path, drawing) if is_vector else read_picture(path)
+        if mask_path := find_mask(path):
+            protect(mask_path, target)
+            hole = read_mask(mask_path, picture.pixels.shape)
+            curves = pipeline.complete(picture.pixels, hole, progress=progress, **dict(settings))
+        elif mask:
+            raise InputError(no_mask(path))
+        elif is_vector or is_drawing(picture.pixels):
+            hole = np.zeros(picture.pixels.shape[:2], bool)
+            curves = complete_drawing(picture.pixels, settings, progress)
+        else:
+            raise InputError(f"this is not a drawing on a plain ground, and {no_mask(path)}")
         write_curves(target, curves, picture.pixels, hole, picture.profile)
         return counted(len(curves), "curve") + walks_of(curves)
 
-    return run(work, image, output, photos_in, ".json")
+    return run(work, image, output, photos_in if mask else _pictures_in, ".json")
+
+
+def _pictures_in(folder: Path) -> list[Path]:
+    """Images and vector drawings. A vector file with an image's name is a copy of it, or an earlier result."""
+    images = photos_in(folder)
+    names = {path.stem.lower() for path in images}
+    return images + [path for path in files_in(folder, DRAWING_SUFFIXES) if path.stem.lower() not in names]

@@ -23,18 +23,27 @@ def photos_in(folder: Path) -> list[Path]:
     ]
 
 
-def masked_reader(source: Path, mask: Path | None) -> Callable[[Path, Path], tuple[Picture, np.ndarray]]:
-    """A function from an image's path, and its output's, to the picture and its mask."""
+def mask_finder(source: Path, mask: Path | None) -> Callable[[Path], Path | None]:
+    """A function from an image's path to its mask's: the one given, or NAME.mask.png in that folder or beside it."""
     with concerning(mask or source):
         beside = source if source.is_dir() else source.parent
         folder = beside if mask is None else mask if mask.is_dir() else None
         masks = masks_in(folder) if folder and folder.is_dir() else {}
+    return lambda image: (masks.get(image.stem) or masks.get(image.stem.lower())) if folder else mask
+
+
+def no_mask(image: Path) -> str:
+    return f"there is no {image.stem}.mask.png; give a mask with --mask"
+
+
+def masked_reader(source: Path, mask: Path | None) -> Callable[[Path, Path], tuple[Picture, np.ndarray]]:
+    """A function from an image's path, and its output's, to the picture and its mask."""
+    find = mask_finder(source, mask)
 
     def read(image: Path, target: Path) -> tuple[Picture, np.ndarray]:
-        path = (masks.get(image.stem) or masks.get(image.stem.lower())) if folder else mask
         picture = read_picture(image)
-        if path is None:
-            raise InputError(f"there is no {image.stem}.mask.png; give a mask with --mask")
+        if (path := find(image)) is None:
+            raise InputError(no_mask(image))
         protect(path, target)
         return picture, read_mask(path, picture.pixels.shape)
 

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from scf_editor.contours.analysis import Cluster
 from scf_editor.drawings.cues import Cue, Kind, find_cues
-from scf_editor.drawings.links import CORNER, Links, candidate_pairs, log_odds, measure_links
+from scf_editor.drawings.links import CORNER, Links, candidate_pairs, measure_links
+from scf_editor.drawings.odds import log_odds
 from scf_editor.drawings.paths import aimed, corner_path, repeats, stubs
 from scf_editor.drawings.scans import Figure, traced_figure
 from scf_editor.fields.gaps import facing_pairs, typical_gap, walk_for

@@ -8,7 +8,6 @@ _FEWEST = 4
 _GROWTH = 1.4
 _CORRELATED = 3.0  # neighbouring points share their errors, so only one in so many counts
 _PLACEMENT = 0.12  # pixels; a smaller scatter about a fit is luck
-_LONGEST_TURN = 1.6  # radians
 
 
 class Arm(NamedTuple):
@@ -52,14 +51,13 @@ def fit_arm(points: np.ndarray, end: np.ndarray, tolerance: float) -> Arm:
         # The end matters most, and a long fit could hide a misfit there.
         misfit = np.abs(terms[:_FEWEST, :size] @ fits.T - v[:_FEWEST, None]).mean(axis=0)
         holds = (scatter <= tolerance) & (misfit <= 2 * tolerance)
-        if size == 3:
-            holds &= (2 * np.abs(fits[:, 2]) * counts <= _LONGEST_TURN) | (counts < 3 * _FEWEST)
         best = int(np.flatnonzero(holds).max(initial=0))
         choices.append((counts[best], scatter[best], np.append(fits[best], 0)[:3], inverses[best, 1, 1]))
     line, arc = choices
     # An arc must earn its extra freedom, by holding much further or much more closely.
-    curved = arc[0] > 1.5 * line[0] or (arc[0] >= max(line[0], 2 * _FEWEST) and line[1] > 2.5 * arc[1] + 0.03)
+    curved = arc[0] > 1.5 * line[0] or (arc[0] >= max(line[0], 3 * _FEWEST) and line[1] > 2.5 * arc[1] + 0.06)
     count, scatter, (offset, slope, half_bend), variance = arc if curved else line
     stretch = np.hypot(1, slope)
     error = np.degrees(max(scatter, _PLACEMENT) * np.sqrt(_CORRELATED * variance))
-    return Arm(end + offset * frame[1], -(back + slope * frame[1]) / stretch, 2 * half_bend / stretch, error, count)
+    way = -(back + slope * frame[1]) / stretch
+    return Arm(end + offset * frame[1], way, float(2 * half_bend / stretch), float(error), float(count))

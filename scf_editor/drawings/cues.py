@@ -47,6 +47,7 @@ class Cue(NamedTuple):
     bend, error, fitted : the `Arm`'s curvature, the error of its direction, and its length.
     support : the length of the contour that leads to it.
     width : the line's, or the blur of the edge.
+    in_row : whether it is a line end in a row of them.
     shows_from : the least sensitivity at which it is detected.
     fragment : M x 2, the visible contour, leading away from it.
     """
@@ -62,6 +63,7 @@ class Cue(NamedTuple):
     fitted: float = 0.0
     support: float = 0.0
     width: float = 1.0
+    in_row: bool = False
     shows_from: float = 0.0
     fragment: np.ndarray = np.empty((0, 2))
 
@@ -115,8 +117,7 @@ def _with_rows(cues: list[Cue]) -> list[Cue]:
                 cue = cues[ends[end]]
                 least = 0 if row.vivid else 0.65
                 across.append(Cue(cue.x, cue.y, angle, Kind.ACROSS, number, shows_from=least, fragment=cue.fragment))
-                if row.vivid:
-                    cues[ends[end]] = cue._replace(shows_from=0.85)
+                cues[ends[end]] = cue._replace(in_row=True, shows_from=max(cue.shows_from, 0.85 * row.vivid))
     return cues + across
 
 
@@ -125,6 +126,9 @@ def _corner_cues(outline: Outline, blur: float, size: int) -> Iterator[Cue]:
     lengths = arc_lengths(outline.points)
     reach = max(1.25 * blur, min(_CORNER_REACH * lengths[-1], size / 100))
     stations, turns = find_corners(outline.points, reach, _CORNER_TURN)
+    # On a small round shape, a pixel's step looks like a blunt corner.
+    real = (turns < 0) | (turns > _CORNER_TURN + 60 / reach)
+    stations, turns = stations[real], turns[real]
     corners, count = np.searchsorted(lengths, stations), len(outline.points) - 1
     for number in np.flatnonzero(turns > 0).tolist() if len(corners) > 1 else ():
         here, arms, paths, besides = corners[number], [], [], []
@@ -145,7 +149,7 @@ def _corner_cues(outline: Outline, blur: float, size: int) -> Iterator[Cue]:
             else:
                 # What a cover cuts from a shape is a notch, a hollow, or a chord of something round.
                 sweep, others = side * arm.bend * arm.length, -side * other.bend * other.length
-                notch = turns[(number - side) % len(corners)] < 0 and sweep < _ROUND
+                notch = turns[(number - side) % len(corners)] < 0 and sweep < 2 * _ROUND
                 kind, counts = Kind.INDUCER, notch or sweep < -_HOLLOW or (sweep < _HOLLOW and others > _ROUND)
             if counts and len(paths[own]) > 2 * blur:
                 place = arm.point + arm.way * ((tip - arm.point) @ arm.way)

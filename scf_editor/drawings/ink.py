@@ -1,5 +1,6 @@
 """Telling a picture's marks from its ground."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
@@ -46,11 +47,12 @@ class Ink(NamedTuple):
         side = 2 * int(self.reach) + 1
         half = cv2.dilate(self.depth, np.ones((side, side), np.uint8)) >> 1
         marks = (self.depth > np.maximum(half, np.uint8(min(self.faintest, 255)), out=half)).view(np.uint8)
-        count, labels, stats, _ = cv2.connectedComponentsWithStats(marks)
-        clear = np.bincount(labels[self.depth > 1.5 * self.faintest], minlength=count) > 0
-        kept = clear & (stats[:, cv2.CC_STAT_AREA] > 3)
-        kept[0] = False
-        return marks if kept[1:].all() else kept.view(np.uint8)[labels]
+        count, labels = cv2.connectedComponents(marks)
+        inked = np.flatnonzero(marks.view(bool))
+        owners, deep = labels.ravel()[inked], self.depth.ravel()[inked] > 1.5 * self.faintest
+        kept = (np.bincount(owners, deep, count) > 0) & (np.bincount(owners, minlength=count) > 3)
+        marks.ravel()[inked[~kept[owners]]] = 0
+        return marks
 
     def flat(self) -> np.ndarray:
         """H x W bool: the pixels well inside an area of one tone other than the ground's."""
@@ -83,26 +85,26 @@ def ink_of(image: np.ndarray) -> Ink:
     noise = _noise(colours)
     if _CLEAN * noise > 60:
         soft = np.atleast_3d(cv2.GaussianBlur(colours, (0, 0), 1))
-        contrast = _contrast(_depth(soft, noise / 3.5)[1], noise / 3.5)
+        contrast = _contrast(depth_of(soft, noise / 3.5)[1], noise / 3.5)
         # A Gaussian of width s divides white noise by 3.5 s.
         if (excess := _CLEAN * noise / max(contrast, noise)) > 1:
             blur = max(excess / 3.5, 0.6)
             colours, noise = np.atleast_3d(cv2.GaussianBlur(colours, (0, 0), blur)), noise / (3.5 * blur)
-    ground, depth = _depth(colours, noise)
+    ground, depth = depth_of(colours, noise)
     contrast = _contrast(depth, noise)
     return Ink(colours, ground, depth, contrast, noise, _reach(depth, contrast))
 
 
 def strongest(channels: np.ndarray) -> np.ndarray:
     """The largest of the channels at each pixel."""
-    return channels if channels.ndim == 2 else np.maximum.reduce(cv2.split(channels))
+    return reduce(np.maximum, cv2.split(channels))
 
 
 def _stretched(image: np.ndarray) -> np.ndarray:
     if image.dtype.kind == "f":
         image = np.nan_to_num(image.astype(np.float32), posinf=1, neginf=0)
     colours, white = colour_channels(image), white_level(image)
-    if colours.shape[2] == 3 and (colours[..., :2] == colours[..., 1:]).all():
+    if colours.shape[2] == 3 and all((colours[..., c] == colours[..., 0]).all() for c in (1, 2)):
         colours = colours[..., :1]
     if has_alpha(image) and image[..., -1].min() < white:
         alpha = image[..., -1:] / np.float32(white)
@@ -127,7 +129,7 @@ def _noise(colours: np.ndarray) -> float:
     return float(np.quantile(steps, 2 / 3)) / 1.37 if steps.size else 0.0
 
 
-def _depth(colours: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
+def depth_of(colours: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
     """The ground's colour, and each pixel's distance from the ground under it."""
     height, width, channels = colours.shape
     across = (np.arange(_SAMPLES) + 0.5) / _SAMPLES

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from scf_editor.contours.completion import _crossings as crossings, _subdivide as subdivided
+from scf_editor.contours.completion import _crossings as crossings
+from scf_editor.contours.completion import _subdivide as subdivided
 from scf_editor.drawings.cues import Cue
 from scf_editor.geometry import Curve, angle_of, direction, resample, turn
 
@@ -16,14 +17,17 @@ _SAME_LINE, _MOST_OVERLAP = 3.0, 0.4
 
 
 def aimed(a: Cue, b: Cue) -> np.ndarray:
-    """2 x 3 keypoints, turned to face each other as far as their measurement is in doubt, lest a straight side wave."""
+    """2 x 3 keypoints, set on one line as far as their measurement is in doubt, lest a straight side wave."""
     ends = np.array([a[:3], b[:3]])
-    chord = angle_of(ends[::-1, :2] - ends[:, :2])
-    off = turn(chord, ends[:, 2])
-    if a.error and b.error:
-        miss = np.mean((off / (_AIM * np.array([a.error, b.error]))) ** 2)
-        ends[:, 2] = chord + off * (1 - np.exp(-0.5 * miss**2))
-    return ends
+    if not (a.error and b.error):
+        return ends
+    # A straight arm is known best at its middle.
+    middles = ends[:, :2] - direction(ends[:, 2]) * [[cue.fitted / 2 * (cue.bend == 0)] for cue in (a, b)]
+    chord = angle_of(middles[::-1] - middles)
+    off, across = turn(chord, ends[:, 2]), direction(chord[0] + 90)
+    straight = np.exp(-0.5 * np.mean((off / (_AIM * np.array([a.error, b.error]))) ** 2) ** 2)
+    shifts = np.clip((ends[:, :2] - middles) @ across * straight, -0.5, 0.5)
+    return ends - np.column_stack([np.outer(shifts, across), off * straight])
 
 
 def corner_path(rough: np.ndarray) -> np.ndarray:

@@ -55,9 +55,11 @@ def pen_radius(branches: list[np.ndarray], radii: np.ndarray) -> float:
 
 def without_pinholes(marks: np.ndarray, area: float) -> np.ndarray:
     """The marks with their holes of up to `area` pixels filled."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(1 - marks, connectivity=4)
-    small = stats[:, cv2.CC_STAT_AREA] <= area
-    return marks | small[labels] if small[1:].any() else marks
+    rings = cv2.findContours(marks, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    # A hole's ring winds clockwise through the pixels round it, so Pick's theorem counts those inside.
+    inside = [(cv2.contourArea(ring, oriented=True), len(ring)) for ring in rings]
+    small = [ring for ring, (own, edge) in zip(rings, inside, strict=True) if 0 < own <= area + edge / 2 - 1]
+    return cv2.fillPoly(marks.copy(), small, 1) if small else marks
 
 
 def pen_lines(

@@ -13,6 +13,7 @@ _ACROSS = 28.0  # degrees between a line and the step to its neighbour, at least
 _FANNED = 50.0  # degrees between neighbouring lines, at most, unless they mirror each other
 _MIRRORED = 6.0
 _KINK = 50.0
+_EMBRACE = 75.0  # degrees by which an open row must curve round a hole
 _STEADY = 14.0  # degrees by which the turn changes from one end to the next, on average
 _LONGEST_STEP = 4.0  # in line lengths
 
@@ -44,7 +45,7 @@ def find_rows(tips: np.ndarray, headings: np.ndarray, lengths: np.ndarray) -> li
             if len(part) >= 5 and np.abs(np.diff(turns)).mean() < _STEADY:
                 alternates = (np.abs(turn(headings[part[1:]], headings[part[:-1]])) > 90).mean() > 0.7
                 inward = np.sign(turn(angle_of(np.diff(tips[part], axis=0)), headings[part[1:]])).mean()
-                rows.append(_row(tips, part, vivid=bool(alternates or inward * turns.sum() > 150)))
+                rows.append(_row(tips, part, vivid=bool(alternates or inward * turns.sum() > _EMBRACE)))
     return rows
 
 

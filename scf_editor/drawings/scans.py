@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scf_editor.drawings.ink import Ink, ink_of
+from scf_editor.drawings.ink import Ink, depth_of, ink_of
 from scf_editor.drawings.pen_lines import FREE, PenLine, branches_of, pen_lines, pen_radius, without_pinholes
 from scf_editor.drawings.shapes import GROUND, Outline, filled_shapes, outlines_of, radii_of, visible_strokes
 from scf_editor.drawings.strokes import Drawing
@@ -14,8 +14,9 @@ from scf_editor.pixels import as_image
 from scf_editor.progress import Progress, no_progress, portion
 
 _GLANCE = 768  # pixels along the longer side
-_LEAST_GROUND = 0.3
-_MOST_SHADING = 0.2
+_LEAST_GROUND = 0.15
+_MOST_SHADING = 0.16
+_MOTTLE_WEIGHT = 0.25
 
 
 class Figure(NamedTuple):
@@ -54,16 +55,9 @@ def is_drawing(image: ArrayLike) -> bool:
     inked = ink.depth > ink.faintest_tone
     if not ink.contrast or not inked.any() or inked.mean() > 1 - _LEAST_GROUND:
         return False
-    return _shading(ink, inked) <= _MOST_SHADING
-
-
-def _shading(ink: Ink, inked: np.ndarray) -> float:
-    """The share of the inked pixels that lie away from any edge and yet have none of a few flat tones."""
-    side = 2 * int(min(ink.reach, 4)) + 1
-    inner = ink.colours[cv2.erode(inked.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)]
-    sample = inner[:: len(inner) // 4000 + 1, None]
-    toned = (np.abs(sample - ink.tones(ink.colours[ink.flat()])).max(axis=2) <= ink.faintest_tone / 2).any(axis=1)
-    return float((~toned).sum() / max(len(toned), 1) * len(inner) / inked.sum())
+    flat = ink.flat()
+    shading = _shading(ink, inked, flat)
+    return shading <= _MOST_SHADING and shading + _MOTTLE_WEIGHT * _mottle(ink, flat) <= _MOST_SHADING
 
 
 def traced_drawing(image: ArrayLike, progress: Progress = no_progress) -> Drawing:
@@ -105,3 +99,21 @@ def traced_figure(image: np.ndarray, progress: Progress = no_progress) -> Figure
     if outlines:  # crumbs from a shape's edge are no lines
         lines = [line for line in lines if len(line.points) > 3 * ink.reach or line.ends == (FREE, FREE)]
     return Figure(lines, outlines, shapes, marks.view(bool) | (shapes != GROUND), ink.reach)
+
+
+def _shading(ink: Ink, inked: np.ndarray, flat: np.ndarray) -> float:
+    """The share of the inked pixels that lie away from any edge and yet have none of a few flat tones."""
+    side = 2 * int(min(ink.reach, 4)) + 1
+    inner = ink.colours[cv2.erode(inked.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)]
+    sample = inner[:: len(inner) // 4000 + 1, None]
+    tones = np.vstack([ink.tones(ink.colours[flat]), ink.tones(inner)[:1]])  # a pen's lines are too narrow to be flat
+    toned = (np.abs(sample - tones).max(axis=2) <= ink.faintest_tone / 2).any(axis=1)
+    return float((~toned).sum() / max(len(toned), 1) * len(inner) / inked.sum())
+
+
+def _mottle(ink: Ink, flat: np.ndarray) -> float:
+    """The share of the open ground that stays uneven under a blur. A scanner's noise averages out; grass does not."""
+    taken = (ink.depth > 0.4 * ink.contrast) | flat
+    open_ground = cv2.dilate(taken.view(np.uint8), np.ones((9, 9), np.uint8)) == 0
+    depth = depth_of(np.atleast_3d(cv2.blur(ink.colours, (5, 5))), 0)[1][open_ground]
+    return float((depth > 0.025 * ink.contrast + 0.4 * ink.noise).sum() / max(len(depth), 1))
