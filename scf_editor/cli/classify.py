@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from scf_editor.cli import report, say
-from scf_editor.cli.batches import _progress_bar
+from scf_editor.cli.batches import progress_bar
 from scf_editor.cli.options import Options
 from scf_editor.errors import InputError
 from scf_editor.files.access import FileError, concerning, suffix_of
@@ -46,7 +46,7 @@ def classify(
     if output:
         suffix_of(output, [".json"])
     paths = [path for source in (image, *more) for path in _inputs(source)]
-    with _progress_bar(sketches.name) as progress:
+    with progress_bar(sketches.name) as progress:
         classifier = train_on_folder(sketches, progress=progress, skipped=lambda why: report(f"skipped {why}"))
     rankings = []
     for path in paths:

@@ -18,7 +18,8 @@ from scf_editor.sketching.sketch import sketch_photo
 
 MAX_SKETCHES, MAX_CLASSES = 25_000, 2_000
 
-_TILTS = (0, -14, 14)  # things lean in photos more than in sketches
+# A query is tried at these tilts and squarings, since people draw things more upright and plumper than they are.
+_VIEWS = ((0, 0.5), (-14, 0.5), (14, 0.5), (0, 0.2), (0, 0.8))
 _TEMPERATURE = 0.05
 _WORD_SKETCHES = 160
 
@@ -77,13 +78,14 @@ class SketchClassifier:
 
     def rank_marks(self, marks: np.ndarray) -> list[Match]:
         """As `rank`, for H x W bool lines, such as an edge detector's."""
-        views = np.array([describe(fitted(checked_marks(marks), tilt), self.words) for tilt in _TILTS])
-        alike = likeness(views, self.descriptors).mean(axis=0)
-        outputs, order = (alike @ self.weights).astype(float), np.argsort(-alike, kind="stable")
-        scores, nearest = softmax(outputs / _TEMPERATURE), order[np.unique(self.labels[order], return_index=True)[1]]
+        marks = checked_marks(marks)
+        alike = likeness(np.array([describe(fitted(marks, *view), self.words) for view in _VIEWS]), self.descriptors)
+        scores = softmax((alike @ self.weights).astype(float) / _TEMPERATURE).sum(axis=0)
+        order = np.argsort(-alike.max(axis=0), kind="stable")
+        nearest = order[np.unique(self.labels[order], return_index=True)[1]]
         return [
             Match(self.classes[label], float(scores[label]), int(nearest[label]), self.paths[nearest[label]])
-            for label in np.argsort(-outputs, kind="stable")
+            for label in np.argsort(-scores, kind="stable")
         ]
 
 

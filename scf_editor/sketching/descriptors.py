@@ -12,17 +12,19 @@ SIDE = 96
 """Sketches are compared on a square of this many pixels."""
 
 _MARGIN = 6
-_SQUARING = 0.5  # how far a long sketch is widened towards a square; people draw things plumper than they are
 _WAYS, _CELLS = 8, 8
 _OUTWARD_WAYS = 12
 _PATCHES, _PATCH_CELLS, _PATCH_STEP, _PATCH_WAYS = 16, 4, 9.0, 4
 _WORDS, _AREAS, _SHARPNESS = 80, 3, 25.0
-_SHARES = {"lines": 0.39, "silhouette": 0.22, "words": 0.39}
+_SHARES = {"lines": 0.48, "silhouette": 0.25, "words": 0.27}
 _SEAL = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
-def fitted(marks: np.ndarray, tilt: float = 0) -> np.ndarray:
-    """SIDE x SIDE uint8: H x W bool marks, turned by `tilt` degrees, then cropped and scaled to fill the square."""
+def fitted(marks: np.ndarray, tilt: float = 0, squaring: float = 0.5) -> np.ndarray:
+    """SIDE x SIDE uint8: H x W bool marks, turned by `tilt` degrees, then cropped and scaled to fill the square.
+
+    A long sketch is widened by `squaring`, from 0, not at all, to 1, as wide as it is long.
+    """
     ink = marks.view(np.uint8) * np.uint8(255)
     left, top, width, height = cv2.boundingRect(ink)
     ink = ink[top : top + height, left : left + width]
@@ -30,9 +32,9 @@ def fitted(marks: np.ndarray, tilt: float = 0) -> np.ndarray:
         side = int(np.hypot(width, height)) + 3
         turn = cv2.getRotationMatrix2D((width / 2, height / 2), tilt, 1)
         turn[:, 2] += (side - width) / 2, (side - height) / 2
-        return fitted(cv2.warpAffine(ink, turn, (side, side)) > 60)
+        return fitted(cv2.warpAffine(ink, turn, (side, side)) > 60, 0, squaring)
     longer, room = max(width, height), SIDE - 2 * _MARGIN
-    width, height = (max(round(room * (side / longer) ** (1 - _SQUARING)), 1) for side in (width, height))
+    width, height = (max(round(room * (side / longer) ** (1 - squaring)), 1) for side in (width, height))
     # However thin the pen was, its line comes out at full strength.
     ink = cv2.resize(ink.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
     square, left, top = np.zeros((SIDE, SIDE), np.uint8), (SIDE - width) // 2, (SIDE - height) // 2

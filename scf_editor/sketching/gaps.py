@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from scf_editor.drawings.strokes import is_closed, packed
+from scf_editor.drawings.strokes import packed
 from scf_editor.fields.gaps import walk_for
 from scf_editor.fields.pairing import PairModel, best_matching, link_weights
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import angle_of
 from scf_editor.progress import Progress
 from scf_editor.settings.completion import WalkSettings
-from scf_editor.sketching.pen import SPACING, end_headings
+from scf_editor.sketching.pen import end_headings, lengths_of
 
 _USUAL_GAP, _WIDEST_GAP = 16.0, 48.0  # in pixels of the contour map, as are the next two
 _OVERSHOOT = 8.0
@@ -33,14 +33,14 @@ class Bridge(NamedTuple):
 
 def bridges_between(curves: list[np.ndarray], groups: np.ndarray, progress: Progress) -> list[Bridge]:
     """The best pairing of the curves' ends by field affinity. Ends in one group pair more readily."""
-    places, headings = np.reshape([curve[[0, -1]] for curve in curves], (-1, 2)), end_headings(curves)
-    free = np.repeat([not is_closed(curve) for curve in curves], 2)
+    places, headings = _end_places(curves), end_headings(curves)
+    free = _loose_ends(places)
     first, second = KDTree(places).query_pairs(_WIDEST_GAP, output_type="ndarray").T
     chords = places[second] - places[first]
-    gaps, lengths = np.hypot(*chords.T), SPACING * np.repeat([len(curve) for curve in curves], 2)
+    gaps, lengths = np.hypot(*chords.T), lengths_of(curves).repeat(2)
     facing = np.minimum((chords * headings[first]).sum(axis=1), -(chords * headings[second]).sum(axis=1)) > 0.5 * gaps
     # Neither end may be a mere stub beside the gap, or the line would be mostly guessed.
-    kept = facing & free[first] & free[second] & (gaps > 1) & (gaps < 0.6 * np.minimum(lengths[first], lengths[second]))
+    kept = facing & free[first] & free[second] & (gaps < 0.6 * np.minimum(lengths[first], lengths[second]))
     first, second = np.ascontiguousarray(first[kept]), np.ascontiguousarray(second[kept])
     if not len(first):
         return []
@@ -62,8 +62,17 @@ def landings(curves: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     points, bounds = packed(curves)
     owners = np.repeat(np.arange(len(curves)), np.diff(bounds))
     steps = np.arange(_TOUCH + 0.5, _OVERSHOOT + 0.1)[:, None, None]
-    probes = np.reshape([curve[[0, -1]] for curve in curves], (-1, 2)) + steps * end_headings(curves)
-    distances, nearest = KDTree(points).query(probes)
+    places = _end_places(curves)
+    distances, nearest = KDTree(points).query(places + steps * end_headings(curves))
     best = distances.argmin(axis=0), np.arange(2 * len(curves))
-    lands = (distances[best] < _TOUCH) & np.repeat([not is_closed(curve) for curve in curves], 2).astype(bool)
+    lands = (distances[best] < _TOUCH) & _loose_ends(places)
     return np.where(lands, owners[nearest[best]], -1), points[nearest[best]]
+
+
+def _end_places(curves: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate([curve[[0, -1]] for curve in curves])
+
+
+def _loose_ends(places: np.ndarray) -> np.ndarray:
+    """Which ends meet no other, as those of a loop do."""
+    return KDTree(places).query(places, [2])[0][:, 0] > _TOUCH / 2

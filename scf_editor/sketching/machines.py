@@ -8,7 +8,7 @@ from scf_editor.progress import Progress
 SLACK = 0.1
 """1 / C, for classes of average size."""
 
-_GAMMA = 2.5
+_GAMMA = 4.5
 _TILE = 400
 
 

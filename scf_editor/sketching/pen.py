@@ -68,6 +68,11 @@ def evenly_spaced(line: np.ndarray) -> np.ndarray:
     return resample(line, max(round(arc_lengths(line)[-1] / SPACING), 3) + 1)
 
 
+def lengths_of(curves: Sequence[np.ndarray]) -> np.ndarray:
+    """Roughly how long each of some evenly spaced curves is."""
+    return SPACING * np.array([len(curve) - 1 for curve in curves], float)
+
+
 def smoothed(line: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """The curve that bends least and stays near each of the evenly spaced points as far as it is trusted, 0 to 1."""
     closed = is_closed(line)

@@ -64,12 +64,6 @@ class Regions(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.borders[:, _LENGTH]
 
-    @property
-    def steepness(self) -> np.ndarray:
-        """For each border, the mean fine gradient of lightness and colour on it."""
-        slopes = self.borders[:, _SLOPES]
-        return np.hypot(slopes[:, 0], slopes[:, 1]) / self.lengths
-
     def merged(self, owners: np.ndarray) -> tuple["Regions", np.ndarray]:
         """Each region joined into the new one that `owners` names; and each border's new index, or -1 if it is gone."""
         sides = owners[self.pairs]

@@ -4,22 +4,23 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from scf_editor.grouping import group_fragments
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.grouping import GroupSettings
 from scf_editor.settings.sketching import SketchSettings
 from scf_editor.sketching.contour_map import ContourMap, contour_map
-from scf_editor.sketching.fragments import OUTLINE, lengths_of, trace_fragments
+from scf_editor.sketching.fragments import OUTLINE, Fragments, trace_fragments
 from scf_editor.sketching.gaps import Bridge, bridges_between, landings
-from scf_editor.sketching.pen import chained
+from scf_editor.sketching.pen import chained, lengths_of
 from scf_editor.sketching.subject import find_subject
 
 _DETAILS = (0, 0.25, 0.5, 0.75, 1)
 # At each of those: the least salience; the most ink, outline aside; and the shortest group. Lengths are in subjects.
-_FAINTEST = (1.5, 0.45, 0.17, 0.08, 0.03)
-_MOST_INK = (0.01, 1.5, 4.0, 12.0, 60.0)
-_SHORTEST_GROUP = (0.4, 0.25, 0.12, 0.07, 0.02)
+_FAINTEST = (1.5, 0.55, 0.27, 0.14, 0.04)
+_MOST_INK = (0.01, 2.0, 7.0, 18.0, 80.0)
+_SHORTEST_GROUP = (0.4, 0.2, 0.1, 0.035, 0.005)
 _GROUPING = GroupSettings(coarseness=0.3)
 _GROUP_SAY = 0.3
 _PEN = 1 / 220  # of the photo's longer side, for the outline
@@ -106,7 +107,9 @@ def plan_sketch(image: np.ndarray, *, progress: Progress = no_progress) -> Sketc
 
 
 def _plan(contours: ContourMap, progress: Progress) -> SketchPlan:
-    curves, saliences = trace_fragments(contours, find_subject(contours), portion(progress, 0.2, 0.4))
+    subject = find_subject(contours, portion(progress, 0, 0.2))
+    traced = trace_fragments(contours, subject, portion(progress, 0.2, 0.4))
+    curves, saliences, _ = traced
     fragments = [contours.in_photo(curve) for curve in curves]
     if not curves:
         none = np.empty(0, int)
@@ -115,29 +118,30 @@ def _plan(contours: ContourMap, progress: Progress) -> SketchPlan:
     bridges = bridges_between(curves, groups, portion(progress, 0.8, 1))
     bridges = [bridge._replace(points=contours.in_photo(bridge.points)) for bridge in bridges]
     targets, stops = landings(curves)
-    entries = _entries(curves, saliences, groups)
+    entries = _entries(traced, groups)
     return SketchPlan(fragments, groups, saliences, entries, bridges, targets, contours.in_photo(stops), contours.shape)
 
 
-def _entries(curves: list[np.ndarray], saliences: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def _entries(fragments: Fragments, groups: np.ndarray) -> np.ndarray:
     """For each fragment, the least detail at which it is salient enough, ink is left, and its group is long enough."""
-    main = np.flatnonzero(saliences >= min(OUTLINE, 0.7 * saliences.max()))
+    curves, saliences, outlines = fragments
+    main = np.flatnonzero(outlines | (saliences >= min(0.6, 0.7 * saliences.max())))
     extent = np.ptp(np.concatenate([curves[index] for index in main]), axis=0)
     lengths = lengths_of(curves) / max(np.sqrt(extent.prod()), 0.3 * extent.max())
-    inner = saliences < OUTLINE
-    together = np.bincount(groups, lengths * saliences * inner) / (np.bincount(groups, lengths * inner) + 1e-9)
-    worth = np.where(inner, saliences ** (1 - _GROUP_SAY) * together[groups] ** _GROUP_SAY, OUTLINE)
-    order = np.argsort(-worth, kind="stable")
-    ink, company, so_far = np.empty(len(curves)), np.empty(len(curves)), np.zeros(groups.max() + 1)
-    ink[order] = np.cumsum((lengths * inner)[order])
-    entries = np.maximum(_detail_for(-worth, np.negative(_FAINTEST)), _detail_for(ink, np.array(_MOST_INK)))
+    inks = lengths * ~outlines
+    together = np.bincount(groups, inks * saliences) / (np.bincount(groups, inks) + 1e-9)
+    worths = np.where(outlines, saliences, saliences ** (1 - _GROUP_SAY) * together[groups] ** _GROUP_SAY)
+    order = np.argsort(-worths, kind="stable")
+    ink, group_length, so_far = np.empty(len(curves)), np.empty(len(curves)), np.zeros(groups.max() + 1)
+    ink[order] = np.cumsum(inks[order])
     for index in order:
-        so_far[groups[index]] += lengths[index]
-        company[index] = so_far[groups[index]]
-    opens = np.full(len(so_far), np.inf)
-    np.minimum.at(opens, groups, np.maximum(entries, _detail_for(-company, np.negative(_SHORTEST_GROUP))))
-    return np.maximum(entries, opens[groups])
+        so_far[groups[index]] += lengths[index] * min(saliences[index], 1)  # a faint group must be longer
+        group_length[index] = so_far[groups[index]]
+    entries = np.maximum(_detail_for(-worths, np.negative(_FAINTEST)), _detail_for(ink * ~outlines, _MOST_INK))
+    group_entries = np.full(len(so_far), np.inf)
+    np.minimum.at(group_entries, groups, np.maximum(entries, _detail_for(-group_length, np.negative(_SHORTEST_GROUP))))
+    return np.maximum(entries, group_entries[groups])
 
 
-def _detail_for(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
+def _detail_for(values: np.ndarray, limits: ArrayLike) -> np.ndarray:
     return np.interp(values, limits, _DETAILS, right=np.inf)

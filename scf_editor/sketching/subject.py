@@ -1,5 +1,6 @@
 """Telling a photo's subject from its ground, and the picture from a frame round it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -8,6 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 from scipy.spatial.distance import cdist
 
+from scf_editor.progress import Progress, no_progress
 from scf_editor.sketching.contour_map import ContourMap
 from scf_editor.sketching.regions import components, sum_by
 
@@ -18,28 +20,29 @@ _MOST_COLOURS = 1500
 _COLOUR, _ENCLOSURE, _CENTRE = 2.5, 2.0, 1.5
 _BIAS = 1.9
 # What a pixel of the subject's outline costs: where there is no contour, the same for thin parts, and on the rim.
-_OUTLINE_COST, _LIMB_COST, _RIM_COST = 18.0, 2.0, 8.0
+_OUTLINE_COST, _LIMB_COST, _RIM_COST = 28.0, 2.0, 8.0
 _SMALLEST_SHARE = 0.01
 
 
 class Subject(NamedTuple):
-    """Four bools for each region of a contour map.
+    """The regions of a contour map by their role.
 
     Attributes
     ----------
-    body : it is part of the subject.
-    limbs : it is part of a looser subject that has thin legs and stalks too.
-    frame : it lies outside the picture.
-    margin : it is frame, or lies along the picture's edge.
+    body : for each region, whether it is part of the subject.
+    limbs : the same for a looser subject, which has thin legs and stalks too.
+    frame, margin : whether it lies outside the picture; and whether it does so or lies along the picture's edge.
+    cut_off : the length over which the subject runs off the picture.
     """
 
     body: np.ndarray
     limbs: np.ndarray
     frame: np.ndarray
     margin: np.ndarray
+    cut_off: float
 
 
-def find_subject(contours: ContourMap) -> Subject:
+def find_subject(contours: ContourMap, progress: Progress = no_progress) -> Subject:
     """The subject is enclosed by contours, near the middle, and unlike the rim in colour and texture."""
     labels, regions = contours.labels, contours.regions
     frame = _frame(contours)
@@ -51,20 +54,25 @@ def find_subject(contours: ContourMap) -> Subject:
     central = sizes * np.exp(-2 * off_centre)
 
     open_to_rim = _openness(contours, sizes, rim, frame)
-    ground = _shares(rim) + 0.5 * _shares(sizes * open_to_rim)
-    odds = _colour_odds(regions.colours, _shares(central * (1 - open_to_rim)), _shares(ground))
-    odds = odds.clip(-_COLOUR, _COLOUR) - _ENCLOSURE * open_to_rim - _CENTRE * off_centre + _BIAS
-    gains = np.where(frame, -5 * regions.sizes, odds * sizes - _RIM_COST * rim)
-    costs = regions.lengths * (np.exp(-3 * contours.strengths / contours.clearest) + 0.02)
+    ground = _shares(_shares(rim) + 0.5 * _shares(sizes * open_to_rim))
+    prior = _BIAS - _ENCLOSURE * open_to_rim - _CENTRE * off_centre
+    costs = regions.lengths * (np.exp(-4 * contours.strengths / contours.clearest) + 0.02)
+    colour_odds = _colour_judge(regions.colours)
 
-    def cut(cost: float) -> np.ndarray:
-        chosen = best_cut(regions.pairs, cost * costs, gains)
+    def cut(odds: np.ndarray, cost: float) -> np.ndarray:
+        gains = (odds.clip(-_COLOUR, _COLOUR) + prior) * sizes - _RIM_COST * rim
+        chosen = best_cut(regions.pairs, cost * costs, np.where(frame, -5 * regions.sizes, gains))
         parts = components(regions.pairs[chosen[regions.pairs].all(axis=1)], len(sizes))
         weights = np.bincount(parts, chosen * central)
         return chosen & (weights[parts] > 0.3 * weights.max())
 
-    body, limbs = cut(_OUTLINE_COST), cut(_LIMB_COST)
-    return Subject(body if sizes[body].sum() > _SMALLEST_SHARE * sizes.sum() else limbs, limbs, frame, margin)
+    odds = colour_odds(central * (1 - open_to_rim), ground)
+    if (guess := cut(odds, _OUTLINE_COST)).any():
+        odds = (odds + colour_odds(guess * sizes, _shares(~guess * sizes) + 0.3 * ground)) / 2
+    progress(0.5)
+    body, limbs = cut(odds, _OUTLINE_COST), cut(odds, _LIMB_COST)
+    body = body if sizes[body].sum() > _SMALLEST_SHARE * sizes.sum() else limbs
+    return Subject(body, limbs, frame, margin, float(rim[body].sum()))
 
 
 def best_cut(pairs: np.ndarray, costs: np.ndarray, gains: np.ndarray) -> np.ndarray:
@@ -94,18 +102,21 @@ def _openness(contours: ContourMap, sizes: np.ndarray, rim: np.ndarray, frame: n
     return np.mean(shares, axis=0)
 
 
-def _colour_odds(colours: np.ndarray, subject: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    """For each region, the log of how much commoner its colour is under the one weighting than under the other."""
+def _colour_judge(colours: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """From two weightings of the regions, the log of how much commoner each one's colour is under the first."""
     colours = colours / _COLOUR_STEPS
-    step = 0.8
-    while (
-        bins := np.unique(np.rint(colours / step) @ 256.0 ** np.arange(4), return_inverse=True)[1]
-    ).max() > _MOST_COLOURS:
-        step *= 1.3
+    for step in 0.8 * 1.3 ** np.arange(20):
+        bins = np.unique(np.rint(colours / step) @ 256.0 ** np.arange(4), return_inverse=True)[1]
+        if bins.max() < _MOST_COLOURS:
+            break
     palette = sum_by(bins, colours) / np.bincount(bins)[:, None]
     likeness = np.square(np.square(5 / (5 + cdist(palette, palette, "sqeuclidean"))))
-    densities = likeness @ sum_by(bins, np.column_stack([subject, ground])) + 1e-5
-    return np.log(densities[:, 0] / densities[:, 1])[bins]
+
+    def judge(subject: np.ndarray, ground: np.ndarray) -> np.ndarray:
+        densities = likeness @ sum_by(bins, np.column_stack([_shares(subject), _shares(ground)])) + 1e-5
+        return np.log(densities[:, 0] / densities[:, 1])[bins]
+
+    return judge
 
 
 def _frame(contours: ContourMap) -> np.ndarray:
