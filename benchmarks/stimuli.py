@@ -231,7 +231,7 @@ def peer(made: Stimulus) -> Iterator[Row]:
         image = np.zeros(made.design.shape)
         for x, y, angle, _ in made.layout.gabors.patches:
             patch = gabor(
-                shape=61, ppd=1, frequency=1 / 12, sigma=6, rotation=angle, intensities=(-1, 1), origin="center"
+                visual_size=61, ppd=1, frequency=1 / 12, sigma=6, rotation=angle, intensities=(-1, 1), origin="center"
             )
             image[round(y) - 30 : round(y) + 31, round(x) - 30 : round(x) + 31] += patch["img"]
 

@@ -19,7 +19,7 @@ from scf_editor.files.sets import write_set
 from scf_editor.files.stimuli import write_stimulus
 from scf_editor.progress import Cancelled
 from scf_editor.settings.display import Display
-from scf_editor.settings.stimuli import GaborPath, Kanizsa
+from scf_editor.settings.stimuli import DESIGNS, GaborPath, Kanizsa
 from scf_editor.stimuli.conditions import cross, factor_levels
 from scf_editor.stimuli.stimulus import stimulus
 
@@ -194,7 +194,7 @@ def test_only_an_earlier_sets_own_files_are_replaced(run):
 
 
 def test_the_command_draws_what_the_function_does(run):
-    line = "kanizsa --sides 3 --contrast -0.5 --bits 16 --gamma 2.2 --control -o a.png --elements a.csv"
+    line = "kanizsa --sides 3 --contrast -0.5 --bits 16 --gamma 2.2 --control -o a.png --element-table a.csv"
     assert "sigma 0.05164, tau 150" in run(f"{line} --prediction a.json")
     made = stimulus("kanizsa", sides=3, contrast=-0.5, bits=16, control=True, display=Display(gamma=2.2))
     assert (cv2.imread("a.png", cv2.IMREAD_UNCHANGED) == made.image).all() and len(rows("a.csv")) == 3
@@ -218,3 +218,13 @@ def test_svg_outlines_are_those_of_the_png(kind):
     assert len(paths) == len(made.segments)
     wrong = (np.abs(picture - made.image.astype(int)) > 2).astype(np.uint8)
     assert not cv2.erode(wrong, np.ones((3, 3))).any()
+
+
+@pytest.mark.parametrize("kind", DESIGNS)
+def test_every_setting_is_an_option(kind, run):
+    Path("leaf.svg").write_text(LEAF)
+    design = DESIGNS[kind]()
+    given = {name: value for name, value in design if name != "kind" and value is not None}
+    options = " ".join(f"--{name.replace('_', '-')}={value}" for name, value in given.items())
+    run(f"{kind} {options} {'--drawing leaf.svg' * design.needs_drawing} -o set")
+    assert read_conditions("set/conditions.csv").conditions[0].design.replace(seed=0) == design

@@ -3,16 +3,25 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from cyclopts import App, Group, Parameter
+from cyclopts import App, Parameter
 from pydantic import create_model
 
 from scf_editor.cli import say
 from scf_editor.cli.batches import progress_bar, protect
 from scf_editor.cli.options import Output
+from scf_editor.cli.stimulus_options import (
+    DESIGN_GROUP,
+    KINDS_GROUP,
+    NO_EXTRAS,
+    NO_SHARED,
+    SCREEN_GROUP,
+    SET_GROUP,
+    Extras,
+    Shared,
+)
 from scf_editor.errors import InputError
 from scf_editor.files.access import FileError, concerning, suffix_of
 from scf_editor.files.conditions import SOURCE_LABEL, read_conditions
@@ -24,7 +33,6 @@ from scf_editor.files.stimuli import (
     STIMULUS_SUFFIXES,
     prediction_bytes,
     read_design_drawing,
-    read_display,
     write_bytes,
     write_display,
     write_stimulus,
@@ -35,60 +43,12 @@ from scf_editor.settings.display import NO_DISPLAY, Display
 from scf_editor.settings.record import Record
 from scf_editor.settings.stimuli import DESIGNS, AnyDesign, design_from, plain_name, setting_names
 from scf_editor.stimuli.conditions import Condition, cross
-from scf_editor.stimuli.stimulus import AUTOMATIC_WALK, Stimulus, build
+from scf_editor.stimuli.stimulus import Stimulus, build
 from scf_editor.wording import counted
 
-_KINDS, _DESIGN, _SCREEN, _MODEL, _SET = (
-    Group(name, sort_key=order) for order, name in enumerate(("Kinds", "Design", "Display", "Prediction", "Sets"))
-)
 _MANY = 100  # images, from which progress is printed where no bar can be drawn
 
 stimulus = App(name="stimulus", help="Draw a stimulus, or a set of them from a table.")
-
-
-@Parameter(name="*")
-@dataclass(frozen=True)
-class _Shared:
-    display: Annotated[Path | None, Parameter(group=_SCREEN)] = None
-    """A display profile, as saved by `scf-editor stimulus display`. The options below override it."""
-
-    screen: Annotated[Display, Parameter(name="*", group=_SCREEN)] = NO_DISPLAY
-    walk: Annotated[WalkSettings, Parameter(name="*", group=_MODEL)] = AUTOMATIC_WALK
-
-    conditions: Annotated[Path | None, Parameter(group=_SET)] = None
-    """A CSV table with a row for each image, and a column for kind and for each setting."""
-
-    svg: Annotated[bool, Parameter(group=_SET)] = False
-    """Write an SVG beside each PNG of a set."""
-
-    overwrite: Annotated[bool, Parameter(group=_SET)] = False
-    """Replace an earlier set in the folder. Other files are never replaced."""
-
-    def screen_values(self) -> dict[str, Any]:
-        saved = read_display(self.display).model_dump(exclude_none=True) if self.display else {}
-        return saved | self.screen.model_dump(exclude_unset=True)
-
-
-@Parameter(name="*")
-@dataclass(frozen=True)
-class _Extras:
-    prediction: Annotated[Path | None, Parameter(group=_MODEL)] = None
-    """Also write the completed contours (.json), or the field (.png or .npz)."""
-
-    elements: Annotated[Path | None, Parameter(group=_MODEL)] = None
-    """Also write the elements and their saliency (.csv)."""
-
-    vary: Annotated[tuple[str, ...], Parameter(group=_SET, show_default=False)] = ()
-    """A factor and its levels, such as rotation=0,15,30. Several are crossed."""
-
-    repeats: Annotated[int, Parameter(group=_SET)] = 1
-    """The number of each condition, each with a seed of its own."""
-
-    with_controls: Annotated[bool, Parameter(group=_SET)] = False
-    """Follow each stimulus with its control."""
-
-
-_NO_SHARED, _NO_EXTRAS = _Shared(), _Extras()
 
 
 @stimulus.default
@@ -97,9 +57,9 @@ def _from_table(
     /,
     *,
     output: Output,
-    seed: Annotated[int, Parameter(group=_SET)] = 0,
-    bits: Annotated[Literal[8, 16] | None, Parameter(group=_SET)] = None,
-    shared: _Shared = _NO_SHARED,
+    seed: Annotated[int, Parameter(group=SET_GROUP)] = 0,
+    bits: Annotated[Literal[8, 16] | None, Parameter(group=SET_GROUP)] = None,
+    shared: Shared = NO_SHARED,
 ) -> int:
     """Draw a stimulus, or a set of them from a table.
 
@@ -121,7 +81,7 @@ def _from_table(
 
 @stimulus.command(name="display")
 def _save_display(
-    *, output: Output, screen: Annotated[Display, Parameter(name="*", group=_SCREEN)] = NO_DISPLAY
+    *, output: Output, screen: Annotated[Display, Parameter(name="*", group=SCREEN_GROUP)] = NO_DISPLAY
 ) -> int:
     """Save a display profile, for sizes in degrees and for gamma.
 
@@ -142,7 +102,7 @@ def _add_kind(kind: str, model: type[AnyDesign], order: int) -> None:
     }
     options, if_drawn = (
         create_model(kind, __base__=Record, **fields),
-        Parameter(show=model.needs_drawing, group=_DESIGN),
+        Parameter(show=model.needs_drawing, group=DESIGN_GROUP),
     )
 
     def command(
@@ -150,9 +110,9 @@ def _add_kind(kind: str, model: type[AnyDesign], order: int) -> None:
         output: Output,
         drawing: Annotated[Path | None, if_drawn] = None,
         which: Annotated[str | None, if_drawn] = None,
-        design: Annotated[options, Parameter(name="*", group=_DESIGN)] = None,  # type: ignore[valid-type]
-        shared: _Shared = _NO_SHARED,
-        extras: _Extras = _NO_EXTRAS,
+        design: Annotated[options, Parameter(name="*", group=DESIGN_GROUP)] = None,  # type: ignore[valid-type]
+        shared: Shared = NO_SHARED,
+        extras: Extras = NO_EXTRAS,
     ) -> int:
         """
         Parameters
@@ -170,7 +130,11 @@ def _add_kind(kind: str, model: type[AnyDesign], order: int) -> None:
         return _draw(kind, values, output, drawing, which, shared, extras)
 
     stimulus.command(
-        command, name=[*dict.fromkeys([kind, kind.replace("_", "-")])], help=model.__doc__, group=_KINDS, sort_key=order
+        command,
+        name=[*dict.fromkeys([kind, kind.replace("_", "-")])],
+        help=model.__doc__,
+        group=KINDS_GROUP,
+        sort_key=order,
     )
 
 
@@ -184,15 +148,15 @@ def _draw(
     output: Path,
     source: Path | None,
     which: str | None,
-    shared: _Shared,
-    extras: _Extras,
+    shared: Shared,
+    extras: Extras,
 ) -> int:
     single = output.suffix.lower() in STIMULUS_SUFFIXES or (bool(output.suffix) and not output.is_dir())
     crossed = bool(extras.vary or extras.repeats != 1 or extras.with_controls)
     if crossed or shared.conditions or shared.svg:
         single = False
-    if not single and (extras.prediction or extras.elements):
-        raise InputError("a set holds its predictions and elements already; leave out --prediction and --elements")
+    if not single and (extras.prediction or extras.element_table):
+        raise InputError("a set holds its predictions and elements already; leave out --prediction and --element-table")
     drawing = read_design_drawing(source, which) if source else None
     if shared.conditions:
         if crossed:
@@ -211,8 +175,12 @@ def _draw(
     return _write_many(cross(design, factors, display=display, drawing=drawing, **options), output, shared.walk, shared)
 
 
-def _write_one(made: Stimulus, output: Path, extras: _Extras, inputs: list[Path | None]) -> int:
-    allowed = (output, STIMULUS_SUFFIXES), (extras.prediction, (".json", *FIELD_SUFFIXES)), (extras.elements, (".csv",))
+def _write_one(made: Stimulus, output: Path, extras: Extras, inputs: list[Path | None]) -> int:
+    allowed = (
+        (output, STIMULUS_SUFFIXES),
+        (extras.prediction, (".json", *FIELD_SUFFIXES)),
+        (extras.element_table, (".csv",)),
+    )
     for path, suffixes in allowed:
         if path:
             suffix_of(path, suffixes)
@@ -221,8 +189,8 @@ def _write_one(made: Stimulus, output: Path, extras: _Extras, inputs: list[Path 
     if extras.prediction and extras.prediction.resolve() == output.resolve():
         raise FileError(f"{output}: the prediction needs a file of its own")
     write_stimulus(output, made)
-    if extras.elements:
-        write_elements(extras.elements, made)
+    if extras.element_table:
+        write_elements(extras.element_table, made)
     if extras.prediction and extras.prediction.suffix.lower() == ".json":
         write_bytes(extras.prediction, prediction_bytes(made))
     elif extras.prediction:
@@ -234,13 +202,13 @@ def _write_one(made: Stimulus, output: Path, extras: _Extras, inputs: list[Path 
     return 0
 
 
-def _write_table(path: Path, output: Path, values: dict[str, Any], shared: _Shared) -> int:
+def _write_table(path: Path, output: Path, values: dict[str, Any], shared: Shared) -> int:
     table = read_conditions(path, values | shared.screen_values() | shared.walk.model_dump(exclude_none=True))
     return _write_many(table.conditions, output, table.walk, shared, table.svg)
 
 
 def _write_many(
-    conditions: list[Condition], folder: Path, walk: WalkSettings, shared: _Shared, svg: bool = False
+    conditions: list[Condition], folder: Path, walk: WalkSettings, shared: Shared, svg: bool = False
 ) -> int:
     if folder.suffix.lower() in (*STIMULUS_SUFFIXES, ".csv") and not folder.is_dir():
         raise FileError(f"{folder}: the output for a set must be a folder")
