@@ -14,7 +14,7 @@ from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.sketching.descriptors import describe, fitted, learn_words
 from scf_editor.sketching.machines import fit_machines, likeness
 from scf_editor.sketching.marks import checked_marks, image_marks, is_line_drawing, stroke_marks
-from scf_editor.sketching.sketch import sketch_photo
+from scf_editor.sketching.sketch import plan_sketch
 
 MAX_SKETCHES, MAX_CLASSES = 25_000, 2_000
 
@@ -67,10 +67,10 @@ class SketchClassifier:
     weights: np.ndarray
 
     def rank(self, image: np.ndarray, *, detail: float = 0.5, progress: Progress = no_progress) -> list[Match]:
-        """Every class, the likeliest first, for a photo's sketch or for a line drawing as it is."""
+        """Every class, the likeliest first, for the sketch of a photo's subject, or for a line drawing as it is."""
         if is_line_drawing(image):
             return self.rank_marks(image_marks(image))
-        return self.rank_strokes(sketch_photo(image, detail=detail, progress=progress).strokes)
+        return self.rank_strokes(plan_sketch(image, progress=progress).sketch(detail, subject_only=True).strokes)
 
     def rank_strokes(self, strokes: Sequence[np.ndarray]) -> list[Match]:
         """As `rank`, for M x 2 polylines at any place and size."""

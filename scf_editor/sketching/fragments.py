@@ -3,6 +3,7 @@
 Strengths here are shares of that of the photo's clearest contours, and lengths are in pixels of the map.
 """
 
+from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,74 +17,88 @@ from scf_editor.sketching.contour_map import ContourMap
 from scf_editor.sketching.pen import evenly_spaced, long_lines, smoothed
 from scf_editor.sketching.subject import Subject
 
-OUTLINE = 2.0
+BOLDEST = 2.0
 """The salience of the subject's outline, where it can be seen. That of any other contour is at most its strength."""
 
-_LAYERS = (OUTLINE, 0.9, 0.65, 0.45, 0.3, 0.2, 0.13, 0.07)
+_LAYERS = (BOLDEST, 0.9, 0.65, 0.45, 0.3, 0.2, 0.13, 0.08, 0.04)
 _FAINTEST = 0.2  # below this, borders are a mesh of noise
-_SEEN_OUTLINE, _UNSEEN_OUTLINE = 0.42, 0.35  # the least strength of the one, and the salience of the other
+_SEEN_OUTLINE = 0.42
 _LEAST_EVIDENCE = 0.55  # of a border's level; where there is less, the contour has a gap
 _LIMB = 0.8  # how much a contour counts there, against one inside the subject
-_CLARITY, _GROUND = (0.4, 0.6), (0.8, 0.2)  # the less clear the subject's outline, the more the ground counts
+# A subject with few of the clear contours is a doubtful one. Then the ground counts more, and a guessed outline less.
+_DOMINANCE, _GROUND, _UNSEEN_OUTLINE = (0.6, 0.95), (0.85, 0.25), (0.05, 0.35)
 _SHORTEST, _CLEARANCE = 12, 4
 _MOST_FRAGMENTS = 600
 _BOX = np.ones((3, 3), np.uint8)
 
 
+class Part(IntEnum):
+    """What a contour belongs to."""
+
+    GROUND = 0
+    INSIDE = 1
+    OUTLINE = 2
+
+
 class Fragments(NamedTuple):
-    """Curves in the pixels of a contour map, the salience of each, and whether it is part of the subject's outline."""
+    """Curves in the pixels of a contour map, with the salience and the `Part` of each."""
 
     curves: list[np.ndarray]
     saliences: np.ndarray
-    outlines: np.ndarray
+    parts: np.ndarray
 
 
 def trace_fragments(contours: ContourMap, subject: Subject, progress: Progress) -> Fragments:
     """Each layer of contours is traced whole, in the room that clearer ones leave, so faint ones never break it up."""
     clearest = contours.clearest
     levels, evidence, strengths = (v / clearest for v in (contours.levels, contours.evidence, contours.strengths))
-    outline, interest = _roles(contours, subject, strengths)
+    parts, interest, dominance = _roles(contours, subject, strengths)
     seen = (levels > _FAINTEST) & (evidence > _LEAST_EVIDENCE * levels)
-    order = contours.picture(np.where(outline, OUTLINE, interest * levels * seen))
+    order = contours.picture(np.where(parts == Part.OUTLINE, BOLDEST, interest * levels * seen))
     salience, trust = (cv2.dilate(contours.picture(v), _BOX) for v in (interest * strengths, evidence))
+    on_subject = cv2.dilate(contours.picture(parts != Part.GROUND), _BOX)
 
-    taken = np.zeros(order.shape, np.uint8)
-    curves: list[np.ndarray] = []
-    saliences, outlines = [], []
+    taken, rows = np.zeros(order.shape, np.uint8), list[tuple[np.ndarray, float, Part]]()
     for index, layer in enumerate(_LAYERS):
         progress(index / len(_LAYERS))
         # Closing turns the two sides of a thin thing into one line.
         marks = cv2.morphologyEx(((order >= layer) & (taken == 0)).view(np.uint8), cv2.MORPH_CLOSE, _BOX)
         lines = [line for line in long_lines(trace_lines(marks > 0)) if len(line) >= _SHORTEST]
-        for line in sorted(lines, key=len, reverse=True)[: max(_MOST_FRAGMENTS - len(curves), 0)]:
+        for line in sorted(lines, key=len, reverse=True)[: max(_MOST_FRAGMENTS - len(rows), 0)]:
             line = evenly_spaced(line)
             x, y = np.rint(line).astype(int).T
-            curve, along = smoothed(line, trust[y, x].astype(float).clip(0.15, 1) ** 2), salience[y, x]
-            for part, worth in _seen_and_unseen(curve, along) if layer == OUTLINE else [(curve, along.mean())]:
-                curves.append(part)
-                saliences.append(worth)
-                outlines.append(layer == OUTLINE)
+            curve = smoothed(line, trust[y, x].astype(float).clip(0.15, 1) ** 2)
+            if layer == BOLDEST:
+                unseen = np.interp(dominance, _DOMINANCE, _UNSEEN_OUTLINE)
+                for piece, visible in _by_visibility(curve, salience[y, x]):
+                    rows.append((piece, BOLDEST if visible else unseen, Part.OUTLINE))
+            else:
+                rows.append(
+                    (curve, salience[y, x].mean(), Part.INSIDE if on_subject[y, x].mean() > 0.6 else Part.GROUND)
+                )
             paths = [np.rint(path).astype(np.int32) for path in (line, curve)]
             cv2.polylines(taken, paths, False, (1,), 2 * _CLEARANCE)
-    return Fragments(curves, np.array(saliences, float), np.array(outlines, bool))
+    return Fragments([row[0] for row in rows], np.array([row[1] for row in rows]), np.array([row[2] for row in rows]))
 
 
-def _roles(contours: ContourMap, subject: Subject, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each border: whether it is the subject's outline, and how much it counts, 0 to 1."""
+def _roles(contours: ContourMap, subject: Subject, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each border's `Part` and how much it counts, 0 to 1; and the subject's share of the clearest contours."""
     pairs, lengths = contours.regions.pairs, contours.regions.lengths
-    body, limbs = subject.body[pairs], subject.limbs[pairs]
+    body, limbs, margin = subject.body[pairs], subject.limbs[pairs], subject.margin[pairs].any(axis=1)
     outline = (body[:, 0] != body[:, 1]) & ~subject.frame[pairs].any(axis=1)
-    clarity = (lengths * strengths.clip(0, 1))[outline].sum() / max(lengths[outline].sum() + 2 * subject.cut_off, 1)
-    places = [outline, subject.margin[pairs].any(axis=1), body.all(axis=1), limbs[:, 0] != limbs[:, 1]]
-    return outline, np.select(places, [1, 0, 1, _LIMB], np.interp(clarity, _CLARITY, _GROUND))
+    places = [outline, margin, body.all(axis=1), limbs[:, 0] != limbs[:, 1]]
+    parts = np.select(places, [Part.OUTLINE, Part.GROUND, Part.INSIDE, Part.INSIDE], Part.GROUND)
+    clear = lengths * strengths**4 * (outline | ~margin)
+    dominance = float(clear[parts != Part.GROUND].sum() / (clear.sum() + 1e-9))
+    return parts, np.select(places, [1, 0, 1, _LIMB], np.interp(dominance, _DOMINANCE, _GROUND)), dominance
 
 
-def _seen_and_unseen(curve: np.ndarray, strengths: np.ndarray) -> list[tuple[np.ndarray, float]]:
-    """An outline in parts, with their salience. It is faint where it only closes the subject off."""
+def _by_visibility(curve: np.ndarray, strengths: np.ndarray) -> list[tuple[np.ndarray, bool]]:
+    """An outline in pieces, and whether each can be seen or only closes the subject off."""
     seen = gaussian_filter1d(strengths, 10) > _SEEN_OUTLINE
     cuts = [0]
-    for cut in np.flatnonzero(np.diff(seen)):
+    for cut in np.flatnonzero(np.diff(seen)).tolist():
         if min(cut - cuts[-1], len(curve) - cut) > _SHORTEST:
             cuts.append(cut)
-    parts = [np.s_[start : stop + 1] for start, stop in pairwise([*cuts, len(curve) - 1])]
-    return [(curve[part], OUTLINE if seen[part].mean() > 0.5 else _UNSEEN_OUTLINE) for part in parts]
+    pieces = [np.s_[start : stop + 1] for start, stop in pairwise([*cuts, len(curve) - 1])]
+    return [(curve[piece], seen[piece].mean() > 0.5) for piece in pieces]

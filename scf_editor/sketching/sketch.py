@@ -11,7 +11,7 @@ from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.grouping import GroupSettings
 from scf_editor.settings.sketching import SketchSettings
 from scf_editor.sketching.contour_map import ContourMap, contour_map
-from scf_editor.sketching.fragments import OUTLINE, Fragments, trace_fragments
+from scf_editor.sketching.fragments import BOLDEST, Fragments, Part, trace_fragments
 from scf_editor.sketching.gaps import Bridge, bridges_between, landings
 from scf_editor.sketching.pen import chained, lengths_of
 from scf_editor.sketching.subject import find_subject
@@ -51,7 +51,7 @@ class SketchPlan:
     Attributes
     ----------
     fragments : M x 2 curves, in the photo's pixels.
-    groups, saliences : for each fragment, its label and how much it stands out.
+    groups, saliences, parts : for each fragment, its label, how much it stands out, and its `Part` of the photo.
     entries : for each fragment, the detail from which it is drawn.
     bridges : the completions between fragments' ends.
     targets, stops : for each end, the fragment that it stops just short of, or -1, and the place on that fragment.
@@ -61,15 +61,18 @@ class SketchPlan:
     fragments: list[np.ndarray]
     groups: np.ndarray
     saliences: np.ndarray
+    parts: np.ndarray
     entries: np.ndarray
     bridges: list[Bridge]
     targets: np.ndarray
     stops: np.ndarray
     shape: tuple[int, int]
 
-    def sketch(self, detail: float = 0.5) -> Sketch:
-        """More detail only ever adds lines."""
+    def sketch(self, detail: float = 0.5, *, subject_only: bool = False) -> Sketch:
+        """More detail only ever adds lines. With `subject_only`, the ground is left out and the outline is whole."""
         shown = self.entries <= SketchSettings.checked({"detail": detail}).detail
+        if subject_only and (self.parts == Part.OUTLINE).any():
+            shown = np.where(self.parts == Part.INSIDE, shown, self.parts == Part.OUTLINE)
         bridges = [bridge for bridge in self.bridges if shown[bridge.first // 2] and shown[bridge.second // 2]]
         landing = (self.targets >= 0) & shown[self.targets]
         landing[[end for bridge in bridges for end in bridge[:2]]] = False
@@ -78,7 +81,7 @@ class SketchPlan:
         strokes = [(stroke, members) for stroke, members in chained(curves, bridges) if shown[members[0]]]
         leaders = np.array([max(members, key=self.saliences.__getitem__) for _, members in strokes], int)
         order = np.argsort(-self.saliences[leaders], kind="stable")
-        widths = _PEN * max(self.shape) * np.interp(self.saliences[leaders[order]], (0, OUTLINE), (_LIGHTEST_PEN, 1))
+        widths = _PEN * max(self.shape) * np.interp(self.saliences[leaders[order]], (0, BOLDEST), (_LIGHTEST_PEN, 1))
         return Sketch([strokes[index][0] for index in order], self.groups[leaders[order]], widths, self.shape)
 
 
@@ -109,35 +112,40 @@ def plan_sketch(image: np.ndarray, *, progress: Progress = no_progress) -> Sketc
 def _plan(contours: ContourMap, progress: Progress) -> SketchPlan:
     subject = find_subject(contours, portion(progress, 0, 0.2))
     traced = trace_fragments(contours, subject, portion(progress, 0.2, 0.4))
-    curves, saliences, _ = traced
+    curves, saliences, parts = traced
     fragments = [contours.in_photo(curve) for curve in curves]
     if not curves:
         none = np.empty(0, int)
-        return SketchPlan([], none, saliences, none, [], none, np.empty((0, 2)), contours.shape)
+        return SketchPlan([], none, saliences, none, none, [], none, np.empty((0, 2)), contours.shape)
     groups = group_fragments(curves, image=contours.photo, settings=_GROUPING, progress=portion(progress, 0.4, 0.8))
     bridges = bridges_between(curves, groups, portion(progress, 0.8, 1))
     bridges = [bridge._replace(points=contours.in_photo(bridge.points)) for bridge in bridges]
     targets, stops = landings(curves)
-    entries = _entries(traced, groups)
-    return SketchPlan(fragments, groups, saliences, entries, bridges, targets, contours.in_photo(stops), contours.shape)
+    entries = entry_details(traced, groups)
+    return SketchPlan(
+        fragments, groups, saliences, parts, entries, bridges, targets, contours.in_photo(stops), contours.shape
+    )
 
 
-def _entries(fragments: Fragments, groups: np.ndarray) -> np.ndarray:
+def entry_details(fragments: Fragments, groups: np.ndarray) -> np.ndarray:
     """For each fragment, the least detail at which it is salient enough, ink is left, and its group is long enough."""
-    curves, saliences, outlines = fragments
-    main = np.flatnonzero(outlines | (saliences >= min(0.6, 0.7 * saliences.max())))
+    curves, saliences, parts = fragments
+    outlines = parts == Part.OUTLINE
+    main = np.flatnonzero(parts == parts.max())
     extent = np.ptp(np.concatenate([curves[index] for index in main]), axis=0)
     lengths = lengths_of(curves) / max(np.sqrt(extent.prod()), 0.3 * extent.max())
     inks = lengths * ~outlines
     together = np.bincount(groups, inks * saliences) / (np.bincount(groups, inks) + 1e-9)
     worths = np.where(outlines, saliences, saliences ** (1 - _GROUP_SAY) * together[groups] ** _GROUP_SAY)
     order = np.argsort(-worths, kind="stable")
-    ink, group_length, so_far = np.empty(len(curves)), np.empty(len(curves)), np.zeros(groups.max() + 1)
-    ink[order] = np.cumsum(inks[order])
+    ink, group_length, so_far = np.zeros(len(curves)), np.empty(len(curves)), np.zeros(groups.max() + 1)
+    for part in Part.GROUND, Part.INSIDE:  # each has its own ink
+        own = order[parts[order] == part]
+        ink[own] = np.cumsum(lengths[own])
     for index in order:
         so_far[groups[index]] += lengths[index] * min(saliences[index], 1)  # a faint group must be longer
         group_length[index] = so_far[groups[index]]
-    entries = np.maximum(_detail_for(-worths, np.negative(_FAINTEST)), _detail_for(ink * ~outlines, _MOST_INK))
+    entries = np.maximum(_detail_for(-worths, np.negative(_FAINTEST)), _detail_for(ink, _MOST_INK))
     group_entries = np.full(len(so_far), np.inf)
     np.minimum.at(group_entries, groups, np.maximum(entries, _detail_for(-group_length, np.negative(_SHORTEST_GROUP))))
     return np.maximum(entries, group_entries[groups])

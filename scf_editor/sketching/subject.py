@@ -32,14 +32,12 @@ class Subject(NamedTuple):
     body : for each region, whether it is part of the subject.
     limbs : the same for a looser subject, which has thin legs and stalks too.
     frame, margin : whether it lies outside the picture; and whether it does so or lies along the picture's edge.
-    cut_off : the length over which the subject runs off the picture.
     """
 
     body: np.ndarray
     limbs: np.ndarray
     frame: np.ndarray
     margin: np.ndarray
-    cut_off: float
 
 
 def find_subject(contours: ContourMap, progress: Progress = no_progress) -> Subject:
@@ -72,7 +70,7 @@ def find_subject(contours: ContourMap, progress: Progress = no_progress) -> Subj
     progress(0.5)
     body, limbs = cut(odds, _OUTLINE_COST), cut(odds, _LIMB_COST)
     body = body if sizes[body].sum() > _SMALLEST_SHARE * sizes.sum() else limbs
-    return Subject(body, limbs, frame, margin, float(rim[body].sum()))
+    return Subject(body, limbs, frame, margin)
 
 
 def best_cut(pairs: np.ndarray, costs: np.ndarray, gains: np.ndarray) -> np.ndarray:
