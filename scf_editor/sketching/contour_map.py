@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit
 
 from scf_editor.pixels import as_image
-from scf_editor.progress import Progress, no_progress
+from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.sketching.regions import Cracks, Regions, components, split_photo
 
 SMALLEST_SIDE, LARGEST_SIDE = 360, 480
@@ -23,7 +23,7 @@ SMALLEST_SIDE, LARGEST_SIDE = 360, 480
 _THINNEST = 8
 _FAINTEST = 0.25
 _EARLY_ROUNDS = 8
-_ROUNDS = 40  # about as many as a photo takes
+_ROUNDS = 30  # about as many as a photo takes
 
 
 class ContourMap(NamedTuple):
@@ -97,12 +97,12 @@ def contour_map(image: np.ndarray, *, progress: Progress = no_progress) -> Conto
     progress(0)
     photo = working_copy(image)
     progress(0.1)
-    labels, regions, cracks = split_photo(photo)
+    labels, regions, cracks = split_photo(photo, portion(progress, 0.1, 0.5))
     levels, evidence = np.zeros((2, len(regions.pairs)), np.float32)
     now = np.arange(len(levels))
     alive, level = now.copy(), 0.0
     for count, step in enumerate(merges(regions, lambda cues: expit(log_odds(shipped_model(), cues)))):
-        progress(0.4 + 0.6 * min(count / _ROUNDS, 1))
+        progress(0.5 + 0.5 * min(count / _ROUNDS, 1))
         if count < _EARLY_ROUNDS:
             evidence[alive] += (step.chances[now] - evidence[alive]) / (count + 1)
         gone = step.fates < 0

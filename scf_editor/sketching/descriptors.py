@@ -31,14 +31,14 @@ def fitted(marks: np.ndarray, tilt: float = 0, squaring: float = 0.5) -> np.ndar
     if tilt:
         side = int(np.hypot(width, height)) + 3
         turn = cv2.getRotationMatrix2D((width / 2, height / 2), tilt, 1)
-        turn[:, 2] += (side - width) / 2, (side - height) / 2
+        turn[:, 2] += (side - np.array([width, height])) / 2
         return fitted(cv2.warpAffine(ink, turn, (side, side)) > 60, 0, squaring)
     longer, room = max(width, height), SIDE - 2 * _MARGIN
     width, height = (max(round(room * (side / longer) ** (1 - squaring)), 1) for side in (width, height))
     # However thin the pen was, its line comes out at full strength.
-    ink = cv2.resize(ink.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
+    cover = cv2.resize(ink.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
     square, left, top = np.zeros((SIDE, SIDE), np.uint8), (SIDE - width) // 2, (SIDE - height) // 2
-    square[top : top + height, left : left + width] = cv2.convertScaleAbs(ink, alpha=1.5 * max(longer / room, 1))
+    square[top : top + height, left : left + width] = cv2.convertScaleAbs(cover, alpha=1.5 * max(longer / room, 1))
     return square
 
 
@@ -81,7 +81,7 @@ def describe(square: np.ndarray, words: np.ndarray) -> np.ndarray:
 def _filled(square: np.ndarray) -> np.ndarray:
     """The sketch with all that its lines enclose, small gaps aside."""
     sealed = cv2.dilate((square > 76).view(np.uint8), _SEAL)
-    cv2.floodFill(sealed, None, (0, 0), (2,))  # type: ignore[call-overload]
+    cv2.floodFill(sealed, None, (0, 0), (2,))
     return cv2.erode((sealed != 2).view(np.uint8), _SEAL) * np.uint8(255)
 
 

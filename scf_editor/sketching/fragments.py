@@ -23,7 +23,7 @@ BOLDEST = 2.0
 _LAYERS = (BOLDEST, 0.9, 0.65, 0.45, 0.3, 0.2, 0.13, 0.08, 0.04)
 _FAINTEST = 0.2  # below this, borders are a mesh of noise
 _SEEN_OUTLINE = 0.42
-_LEAST_EVIDENCE = 0.55  # of a border's level; where there is less, the contour has a gap
+_LEAST_EVIDENCE = 0.55  # of a faint border's level; where there is less, the contour has a gap
 _LIMB = 0.8  # how much a contour counts there, against one inside the subject
 # A subject with few of the clear contours is a doubtful one. Then the ground counts more, and a guessed outline less.
 _DOMINANCE, _GROUND, _UNSEEN_OUTLINE = (0.6, 0.95), (0.85, 0.25), (0.05, 0.35)
@@ -53,7 +53,7 @@ def trace_fragments(contours: ContourMap, subject: Subject, progress: Progress) 
     clearest = contours.clearest
     levels, evidence, strengths = (v / clearest for v in (contours.levels, contours.evidence, contours.strengths))
     parts, interest, dominance = _roles(contours, subject, strengths)
-    seen = (levels > _FAINTEST) & (evidence > _LEAST_EVIDENCE * levels)
+    seen = (levels > _FAINTEST) & (evidence > _LEAST_EVIDENCE * np.minimum(levels, 0.5))
     order = contours.picture(np.where(parts == Part.OUTLINE, BOLDEST, interest * levels * seen))
     salience, trust = (cv2.dilate(contours.picture(v), _BOX) for v in (interest * strengths, evidence))
     on_subject = cv2.dilate(contours.picture(parts != Part.GROUND), _BOX)

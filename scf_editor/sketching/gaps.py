@@ -19,7 +19,7 @@ _USUAL_GAP, _WIDEST_GAP = 16.0, 48.0  # in pixels of the contour map, as are the
 _OVERSHOOT = 8.0
 _TOUCH = 2.0
 _WOBBLE = 0.8
-_LEAST_WEIGHT = 0.45
+_LEAST_WEIGHT = 0.33
 _ACROSS_GROUPS = 0.7
 
 
@@ -40,7 +40,7 @@ def bridges_between(curves: list[np.ndarray], groups: np.ndarray, progress: Prog
     gaps, lengths = np.hypot(*chords.T), lengths_of(curves).repeat(2)
     facing = np.minimum((chords * headings[first]).sum(axis=1), -(chords * headings[second]).sum(axis=1)) > 0.5 * gaps
     # Neither end may be a mere stub beside the gap, or the line would be mostly guessed.
-    kept = facing & free[first] & free[second] & (gaps < 0.6 * np.minimum(lengths[first], lengths[second]))
+    kept = facing & free[first] & free[second] & (gaps < 0.8 * np.minimum(lengths[first], lengths[second]))
     first, second = np.ascontiguousarray(first[kept]), np.ascontiguousarray(second[kept])
     if not len(first):
         return []

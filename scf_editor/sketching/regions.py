@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from scf_editor.contours.edges import CHANNELS, edge_map
 from scf_editor.geometry import Grid
+from scf_editor.progress import Progress, no_progress
 
 _LIGHTNESS_BINS, _CHROMA_BINS, _GRAIN_BINS = 12, 7, 13
 _HISTOGRAMS = np.cumsum([0, _LIGHTNESS_BINS, _CHROMA_BINS**2, _GRAIN_BINS])
@@ -102,10 +103,11 @@ class Regions(NamedTuple):
         return np.hstack([np.log(np.hstack(amounts) + np.float32(0.1)), np.sqrt(np.hstack(unlike))])
 
 
-def split_photo(photo: np.ndarray) -> tuple[np.ndarray, Regions, Cracks]:
+def split_photo(photo: np.ndarray, progress: Progress = no_progress) -> tuple[np.ndarray, Regions, Cracks]:
     """Each pixel's region, the regions, and the cracks between them. No visible edge runs through a region."""
     height, width = photo.shape[:2]
     channels, fine, _ = edge_map(photo, np.zeros((height, width), bool), Grid(height, width))
+    progress(0.3)
     small = cv2.GaussianBlur(fine[-1][::4, ::4], (0, 0), 1.7)
     gradients = [*fine, np.dstack([cv2.resize(half, (width, height)) for half in np.dsplit(small, 2)])]
     kinds = np.tile(np.array([[1, 0, 0], [0, 1, 0], [0, 1, 0], [0, 0, 1]], np.float32), (2, 1))
@@ -113,6 +115,7 @@ def split_photo(photo: np.ndarray) -> tuple[np.ndarray, Regions, Cracks]:
     relief = slopes[0] @ np.array([1, 1, 0], np.float32) + slopes[1] @ np.array([0.7, 0.7, 0.3], np.float32)
     labels = _basins(cv2.GaussianBlur(relief, (0, 0), 0.8))
     flat = labels.ravel()
+    progress(0.6)
 
     pixel = np.arange(height * width).reshape(height, width)
     beside, below = pixel[:, :-1][labels[:, :-1] != labels[:, 1:]], pixel[:-1][labels[:-1] != labels[1:]]
@@ -126,6 +129,7 @@ def split_photo(photo: np.ndarray) -> tuple[np.ndarray, Regions, Cracks]:
     rows.append(crowding.reshape(-1, 6).take(first, 0))
     rows += [sum(g.reshape(-1, CHANNELS).take(2 * side + vertical, 0) for side in (first, second)) for g in gradients]
     pairs, border, borders = _gathered(np.column_stack([flat[first], flat[second]]), np.hstack(rows))
+    progress(0.8)
 
     values = np.dstack([np.ones_like(relief), channels, channels**2, slopes[0]]).reshape(len(flat), -1)
     bins = flat * _HISTOGRAMS[-1] + _histogram_bins(channels, fine[0], slopes[0][..., 0])

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from scf_editor.grouping import group_fragments
 from scf_editor.progress import Progress, no_progress, portion
@@ -18,9 +17,9 @@ from scf_editor.sketching.subject import find_subject
 
 _DETAILS = (0, 0.25, 0.5, 0.75, 1)
 # At each of those: the least salience; the most ink, outline aside; and the shortest group. Lengths are in subjects.
-_FAINTEST = (1.5, 0.55, 0.27, 0.14, 0.04)
-_MOST_INK = (0.01, 2.0, 7.0, 18.0, 80.0)
-_SHORTEST_GROUP = (0.4, 0.2, 0.1, 0.035, 0.005)
+_FAINTEST = np.array([1.5, 0.55, 0.27, 0.14, 0.04])
+_MOST_INK = np.array([0.01, 2.0, 7.0, 18.0, 80.0])
+_SHORTEST_GROUP = np.array([0.4, 0.2, 0.1, 0.035, 0.005])
 _GROUPING = GroupSettings(coarseness=0.3)
 _GROUP_SAY = 0.3
 _PEN = 1 / 220  # of the photo's longer side, for the outline
@@ -145,11 +144,11 @@ def entry_details(fragments: Fragments, groups: np.ndarray) -> np.ndarray:
     for index in order:
         so_far[groups[index]] += lengths[index] * min(saliences[index], 1)  # a faint group must be longer
         group_length[index] = so_far[groups[index]]
-    entries = np.maximum(_detail_for(-worths, np.negative(_FAINTEST)), _detail_for(ink, _MOST_INK))
+    entries = np.maximum(_detail_for(-worths, -_FAINTEST), _detail_for(ink, _MOST_INK))
     group_entries = np.full(len(so_far), np.inf)
-    np.minimum.at(group_entries, groups, np.maximum(entries, _detail_for(-group_length, np.negative(_SHORTEST_GROUP))))
+    np.minimum.at(group_entries, groups, np.maximum(entries, _detail_for(-group_length, -_SHORTEST_GROUP)))
     return np.maximum(entries, group_entries[groups])
 
 
-def _detail_for(values: np.ndarray, limits: ArrayLike) -> np.ndarray:
+def _detail_for(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
     return np.interp(values, limits, _DETAILS, right=np.inf)
