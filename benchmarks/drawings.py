@@ -8,6 +8,7 @@ import sys
 import time
 import zipfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -77,9 +78,8 @@ def kanizsa_rows(shared: Path) -> Iterator[Row]:
         yield Row(f"{name}: worst side", max(errors), 1, "%", note)
     for size in (256, 2048):
         image = styled(kanizsa(size)[0], "smooth")
-        yield Row(
-            f"Completing a Kanizsa triangle at {size} px", 1e3 * seconds(lambda: complete_drawing(image)), unit="ms"
-        )  # noqa: B023
+        taken = seconds(partial(complete_drawing, image))
+        yield Row(f"Completing a Kanizsa triangle at {size} px", 1e3 * taken, unit="ms")
 
 
 def ends_rows(shared: Path) -> Iterator[Row]:
@@ -163,7 +163,7 @@ def tracing_rows(shared: Path) -> Iterator[Row]:
 
     page = cv2.resize(drawing_picture(cropped(drawings[0], 1500, 3)), (6000, 4000), interpolation=cv2.INTER_CUBIC)
     for name, marks in (("0.4", page[::8, ::8] < 128), ("24", page < 128)):
-        ours_s, theirs_s = (seconds(lambda: thin(marks)) for thin in (trace_lines, skeletonize))  # noqa: B023
+        ours_s, theirs_s = (seconds(partial(thin, marks)) for thin in (trace_lines, skeletonize))
         yield Row(
             f"trace_lines at {name} MP",
             1e3 * ours_s,

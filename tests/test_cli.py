@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 import scf_editor as scf
 from scf_editor.cli import main
@@ -96,6 +97,33 @@ def test_complete_saves_what_the_function_gives(run):
     assert Path("out.svg").read_text().count("<polyline") == len(saved) and load("out.png").shape == PHOTO.shape
 
 
+def test_complete_needs_no_mask_for_a_drawing(run):
+    Path("in").mkdir()
+    page = np.full((60, 120, 3), 255, np.uint8)
+    page[29:32, 10:50] = page[29:32, 70:110] = 0
+    save("in/scan.png", page)
+    Path("in/scan.svg").write_text("an earlier result")
+    Path("in/vector.SVG").write_text(
+        '<svg width="120" height="60"><path d="M11 30.5H49M71 30.5H109" stroke="red" stroke-width="2"/></svg>'
+    )
+    dashes = np.empty(2, object)
+    dashes[:] = [np.array([[11.0, 31, 50, 31]]), np.array([[72.0, 31, 111, 31]])]
+    savemat("in/traced.mat", {"vecLD": {"imsize": [120, 60], "contours": dashes}})
+    run("complete in -o out")
+    for name in ("scan", "vector", "traced"):
+        (curve,) = json.loads(Path(f"out/{name}.json").read_text())["curves"]
+        np.testing.assert_allclose([curve["points"][0], curve["points"][-1]], [(49.5, 30), (70, 30)], atol=0.8)
+    run("complete in/traced.mat --drawing 1 -o out.png")
+    assert load("out.png").shape == page.shape
+    assert "holds 1 drawing" in run("complete in/traced.mat --drawing 2 -o out.png", status=1)
+
+
+def test_complete_asks_for_a_photos_mask(run):
+    photo = Path(scf.__file__).parents[1] / "resources/coffee.png"
+    Path("coffee.png").write_bytes(photo.read_bytes())
+    assert "there is no coffee.mask.png" in run("complete coffee.png -o out.json", status=1)
+
+
 @pytest.mark.parametrize("guides", ["auto", "none"])
 def test_inpaint_saves_what_the_function_gives(run, guides):
     run(f"inpaint a.png --mask a.mask.png -o new/out.png --seed 3 --guides {guides}")
@@ -134,7 +162,7 @@ def test_a_folder_gives_a_result_for_each_input(run, command, written):
 
 
 def test_a_folder_goes_on_past_bad_files(run):
-    save("alone.png", PHOTO)
+    save("alone.png", np.random.default_rng(0).integers(0, 256, PHOTO.shape, np.uint8))
     save("broken.mask.png", HOLE)
     Path("broken.png").write_text("not a picture")
     for name in ("twin.png", "twin.jpg"):

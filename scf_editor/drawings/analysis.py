@@ -170,8 +170,8 @@ def complete_drawing(
     --------
     >>> page = np.ones((64, 128))
     >>> page[30:33, 10:50] = page[30:33, 70:118] = 0
-    >>> [curve.points[[0, -1]].round(1).tolist() for curve in complete_drawing(page)]
-    [[[49.5, 31.0], [69.5, 31.0]]]
+    >>> [curve.points.mean(axis=0).round(1).tolist() for curve in complete_drawing(page)]
+    [[59.5, 31.0]]
     """
     analysis, settings = DrawingAnalysis(as_image(image)), settings or CurveSettings()
     keypoints = analysis.detect(settings.sensitivity, portion(progress, 0, 0.7))

@@ -141,7 +141,7 @@ def _corner_cues(outline: Outline, blur: float, size: int) -> Iterator[Cue]:
             besides.append(int(np.median(outline.beside[inner[: 2 * round(reach) + 1]])))
         if FRAME in besides:
             continue
-        tip = _meeting(*arms, 3 * reach)
+        tip = _meeting(arms[0], arms[1], 3 * reach)
         for own, side in ((0, 1), (1, -1)):
             arm, other = arms[own], arms[1 - own]
             if besides[own] != besides[1 - own]:

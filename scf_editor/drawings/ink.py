@@ -45,7 +45,7 @@ class Ink(NamedTuple):
     def marks(self) -> np.ndarray:
         """H x W uint8: 1 where the ink is at least half as deep as anywhere close by. Dust is left out."""
         side = 2 * int(self.reach) + 1
-        half = cv2.dilate(self.depth, np.ones((side, side), np.uint8)) >> 1
+        half = cv2.dilate(self.depth, np.ones((side, side), np.uint8)) // 2
         marks = (self.depth > np.maximum(half, np.uint8(min(self.faintest, 255)), out=half)).view(np.uint8)
         count, labels = cv2.connectedComponents(marks)
         inked = np.flatnonzero(marks.view(bool))
@@ -67,7 +67,8 @@ class Ink(NamedTuple):
     def tones(self, colours: np.ndarray) -> np.ndarray:
         """The few colours, T x C, round which most of N x C colours gather, the commonest first."""
         left = colours[:: len(colours) // 4000 + 1].astype(float)
-        tones, fewest = [], max(len(left) // 100, 6)
+        tones: list[np.ndarray] = []
+        fewest = max(len(left) // 100, 6)
         apart = _TONE_APART * self.contrast + 3 * self.noise
         while len(left) >= fewest and len(tones) < MOST_TONES:
             near = np.abs(left[:: len(left) // 40 + 1, None] - left).max(axis=2) < apart / 2
@@ -109,7 +110,7 @@ def _stretched(image: np.ndarray) -> np.ndarray:
     if has_alpha(image) and image[..., -1].min() < white:
         alpha = image[..., -1:] / np.float32(white)
         colours = (colours - (backdrop := _backdrop(colours, alpha[..., 0], white))) * alpha + backdrop
-    return np.atleast_3d(cv2.normalize(np.ascontiguousarray(colours), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U))  # type: ignore[call-overload]
+    return np.atleast_3d(cv2.normalize(np.ascontiguousarray(colours), np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U))
 
 
 def _backdrop(colours: np.ndarray, alpha: np.ndarray, white: float) -> np.ndarray:

@@ -13,6 +13,7 @@ _NEAR_MISS = 0.003  # of the drawing's size
 _CORNER_REACH = 3  # in near misses
 _CORNER_TURN = 45.0
 _SUDDEN = 0.68  # the turn over one reach against that over two: 1 at a corner, 0.5 on an arc
+_TIGHT = 48.0  # degrees within one reach; so tight an arc is a blunted corner
 _STRAIGHT_THROUGH = 20.0
 
 
@@ -104,7 +105,7 @@ def find_corners(stroke: np.ndarray, reach: float, least: float) -> tuple[np.nda
     near, wide = turn(angle_of(stroke[inner] - around[::2]), angle_of(around[1::2] - stroke[inner]))
     # A jog, such as a pixel's step, turns back within the wider reach.
     lasting = wide * np.sign(near) >= least
-    sharp = np.flatnonzero((np.abs(near) >= np.maximum(least, _SUDDEN * np.abs(wide))) & lasting)
+    sharp = np.flatnonzero((np.abs(near) >= np.maximum(least, np.minimum(_SUDDEN * np.abs(wide), _TIGHT))) & lasting)
     stations, turns = lengths[inner[sharp]], near[sharp]
     peaks = _peaks(stations, turns, reach, lengths[-1] if closed else np.inf)
     return stations[peaks], turns[peaks]

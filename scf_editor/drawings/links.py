@@ -80,6 +80,6 @@ def measure_links(cues: Sequence[Cue], first: np.ndarray, second: np.ndarray) ->
 def _own_affinity(off: np.ndarray) -> np.ndarray:
     """The log affinities of pairs one gap apart, from the K x 2 angles by which they miss each other."""
     table = np.zeros((len(off), 2, 3))
-    table[:, 1, 0], table[..., 2] = 1, off + (0, 180)
+    table[:, 1, 0], table[..., 2] = 1, np.add(off, (0, 180))
     first = 2 * np.arange(len(off))
     return PairModel(table.reshape(-1, 3), 1.0, *walk_for(1.0, WalkSettings())).log_affinity(first, first + 1)

@@ -12,6 +12,7 @@ from scf_editor.drawings.scans import Figure
 from scf_editor.drawings.shapes import GROUND
 from scf_editor.kernels import kernel
 
+_PAGE = 0.53  # how far from the centre, in page sizes, a path may stray
 _HOPELESS = -16.0  # no path can be traced at a lower log affinity
 
 
@@ -28,6 +29,8 @@ def log_odds(figure: Figure, cues: Sequence[Cue], links: Links) -> np.ndarray:
     else:
         odds = _occlusion_odds(figure, cues, links)
     odds[np.isnan(links.legs[:, 0]), CORNER] = -np.inf
+    size = np.array(figure.marks.shape[::-1])
+    odds[(np.abs(links.paths - size / 2) > _PAGE * size).any(axis=(2, 3))] = -np.inf
     return odds
 
 

@@ -9,9 +9,11 @@ from scf_editor.geometry import angle_of, turn
 from scf_editor.kernels import kernel
 
 _NEIGHBOURS = 8
-_ACROSS = 28.0  # degrees between a line and the step to its neighbour, at least
-_FANNED = 50.0  # degrees between neighbouring lines, at most, unless they mirror each other
-_MIRRORED = 6.0
+_FEWEST = 5  # ends in an open row
+_ACROSS = 20.0  # degrees between a line and the step to its neighbour, at least
+_FANNED = 96.0  # degrees between neighbouring lines on one side of a row, at most
+_OPPOSED = 166.0  # and between those on its two sides, at least
+_REGULAR = 12.0  # degrees by which the corners of a ring of few ends may differ
 _KINK = 50.0
 _EMBRACE = 75.0  # degrees by which an open row must curve round a hole
 _STEADY = 14.0  # degrees by which the turn changes from one end to the next, on average
@@ -41,9 +43,13 @@ def find_rows(tips: np.ndarray, headings: np.ndarray, lengths: np.ndarray) -> li
             rows.append(_row(tips, np.append(chain, chain[0]), vivid=True))
             continue
         for part in _unkinked(tips, np.append(chain, chain[0]) if closed else chain):
+            if len(part) < _FEWEST:
+                continue
             turns = _turns(tips[part])
-            if len(part) >= 5 and np.abs(np.diff(turns)).mean() < _STEADY:
-                alternates = (np.abs(turn(headings[part[1:]], headings[part[:-1]])) > 90).mean() > 0.7
+            alternates = (np.abs(turn(headings[part[1:]], headings[part[:-1]])) > _OPPOSED).mean() > 0.7
+            # Two gratings that overlap a little, or fall short, zigzag about their border.
+            course = (turns[1:] + turns[:-1]) / 2 if alternates else turns
+            if np.abs(np.diff(course)).mean() < _STEADY:
                 inward = np.sign(turn(angle_of(np.diff(tips[part], axis=0)), headings[part[1:]])).mean()
                 rows.append(_row(tips, part, vivid=bool(alternates or inward * turns.sum() > _EMBRACE)))
     return rows
@@ -71,7 +77,7 @@ def _neighbours(tips: np.ndarray, headings: np.ndarray, lengths: np.ndarray) -> 
     step = angle_of(tips[near] - tips[:, None])
     ours, theirs = turn(headings[:, None], step), turn(headings[near], step + 180)
     between = np.abs(turn(headings[:, None], headings[near]))
-    alike = (between < _FANNED) | (between > 180 - _ACROSS / 2) | (np.abs(ours + theirs) < _MIRRORED)
+    alike = (between < _FANNED) | (between > _OPPOSED)
     alike &= np.maximum(np.abs(np.abs(ours) - 90), np.abs(np.abs(theirs) - 90)) < 90 - _ACROSS
     alike &= distances < _LONGEST_STEP * np.minimum(lengths[:, None], lengths[near])
     everyone = np.arange(len(tips))
@@ -82,7 +88,7 @@ def _neighbours(tips: np.ndarray, headings: np.ndarray, lengths: np.ndarray) -> 
 
 def _chains(neighbours: np.ndarray) -> Iterator[tuple[np.ndarray, bool]]:
     """The runs of neighbours, and whether each is a loop."""
-    seen, loose = {-1}, (neighbours < 0).any(axis=1)
+    seen, loose = {-1}, np.min(neighbours, axis=1) < 0
     for start in np.argsort(~loose, kind="stable").tolist():
         chain, following = [], [start]
         while following := [index for index in following if index not in seen]:
@@ -103,7 +109,7 @@ def _is_ring(tips: np.ndarray, headings: np.ndarray) -> bool:
     steps = np.roll(tips, -1, axis=0) - tips
     turns, sizes = _turns(np.vstack([tips, tips[:2]])), np.hypot(*steps.T)
     inward = (turn(angle_of(steps), headings) * turns.sum() > 0).all()
-    regular = np.ptp(sizes) < 0.1 * sizes.mean() + 1 and np.ptp(turns) < 2 * _MIRRORED
+    regular = np.ptp(sizes) < 0.1 * sizes.mean() + 1 and np.ptp(turns) < _REGULAR
     return bool(inward and (regular or (len(tips) >= 8 and np.abs(turns).sum() < 1.4 * 360)))
 
 

@@ -58,7 +58,7 @@ def filled_shapes(ink: Ink, marks: np.ndarray, radii: np.ndarray, pen: float, pr
         layer = cv2.morphologyEx((nearest == number).view(np.uint8), cv2.MORPH_OPEN, _BOX)
         count, labels = cv2.connectedComponents(layer)
         real = np.bincount(labels[flat], minlength=count) > 0
-        layer &= real[labels]
+        layer = layer * real.take(labels.astype(np.int32, copy=False))
         result[_thick_parts(layer, radii_of(layer), pen, progress)] = number
     return result
 

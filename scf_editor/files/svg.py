@@ -29,6 +29,8 @@ def read_svg(path: Path) -> tuple[list[Mark], tuple[int, int]]:
     root = _tree(read_small(path))
     sized = "viewBox" in root.attrib or not any(root.get(side, "%").endswith("%") for side in ("width", "height"))
     try:
+        if sized and "viewBox" not in root.attrib:  # or svgelements would swap the axes of percentages
+            root.set("viewBox", f"0 0 {_number(root.attrib['width'])} {_number(root.attrib['height'])}")
         page = svg.SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, on_error="raise")
         marks, count = [], 0
         for element in page.elements():
