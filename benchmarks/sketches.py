@@ -109,6 +109,8 @@ def classes(shared: Path) -> Iterator[Row]:
             yield Row(f"Rank {rank}, {name}: Canny", 100 * (theirs[half] <= rank).mean(), unit="%", note=str(best))
         ratio = (ours[half] <= 2).sum() / (theirs[half] <= 2).sum()
         yield Row(f"Rank 2, {name}: sketch over Canny", ratio, 1.5, "×", at_least=True)
+    whole = ranks(lambda photo: classifier.rank_strokes(plan_sketch(photo).sketch().strokes), HALVES["other half"])
+    yield Row("Rank 2, other half: sketch with its ground", 100 * (whole <= 2).mean(), unit="%")
 
 
 if __name__ == "__main__":

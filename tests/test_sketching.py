@@ -137,7 +137,7 @@ def test_completions_close_a_broken_ring_and_leave_a_stray_line_alone():
 
 def test_a_short_fragment_is_dropped_alone_and_kept_in_a_long_group():
     outline = evenly_spaced(np.array([(0.0, 0), (200, 0), (200, 200)]))
-    dashes = [evenly_spaced(np.array([(20.0 * i, 50), (20 * i + 14, 50)])) for i in range(6)]
+    dashes = [evenly_spaced(np.array([(40.0 * i, 50), (40 * i + 30, 50)])) for i in range(6)]
     fragments = Fragments([outline, *dashes], np.array([2, *[0.8] * 6]), np.array([Part.OUTLINE, *[Part.INSIDE] * 6]))
     assert (entry_details(fragments, np.arange(7))[1:] > 0.5).all()
     assert (entry_details(fragments, np.arange(7).clip(0, 1)) < 0.5).all()

@@ -20,7 +20,7 @@ MAX_SKETCHES, MAX_CLASSES = 25_000, 2_000
 
 # A query is tried at these tilts and squarings, since people draw things more upright and plumper than they are.
 _VIEWS = ((0, 0.5), (-14, 0.5), (14, 0.5), (0, 0.2), (0, 0.8))
-_TEMPERATURE = 0.05
+_TEMPERATURE = 0.07
 _WORD_SKETCHES = 160
 
 

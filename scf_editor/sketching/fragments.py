@@ -26,7 +26,7 @@ _SEEN_OUTLINE = 0.42
 _LEAST_EVIDENCE = 0.55  # of a faint border's level; where there is less, the contour has a gap
 _LIMB = 0.8  # how much a contour counts there, against one inside the subject
 # A subject with few of the clear contours is a doubtful one. Then the ground counts more, and a guessed outline less.
-_DOMINANCE, _GROUND, _UNSEEN_OUTLINE = (0.6, 0.95), (0.85, 0.25), (0.05, 0.35)
+_DOMINANCE, _GROUND, _UNSEEN_OUTLINE = (0.4, 0.85), (0.7, 0.22), (0.05, 0.35)
 _SHORTEST, _CLEARANCE = 12, 4
 _MOST_FRAGMENTS = 600
 _BOX = np.ones((3, 3), np.uint8)
@@ -90,7 +90,8 @@ def _roles(contours: ContourMap, subject: Subject, strengths: np.ndarray) -> tup
     parts = np.select(places, [Part.OUTLINE, Part.GROUND, Part.INSIDE, Part.INSIDE], Part.GROUND)
     clear = lengths * strengths**4 * (outline | ~margin)
     dominance = float(clear[parts != Part.GROUND].sum() / (clear.sum() + 1e-9))
-    return parts, np.select(places, [1, 0, 1, _LIMB], np.interp(dominance, _DOMINANCE, _GROUND)), dominance
+    ground = np.interp(dominance, _DOMINANCE, _GROUND) * (contours.levels / contours.clearest).clip(0.4, 1)
+    return parts, np.select(places, [1, 0, 1, _LIMB], ground), dominance
 
 
 def _by_visibility(curve: np.ndarray, strengths: np.ndarray) -> list[tuple[np.ndarray, bool]]:

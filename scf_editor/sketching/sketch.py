@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scf_editor.drawings.strokes import is_closed
 from scf_editor.grouping import group_fragments
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.grouping import GroupSettings
@@ -16,12 +17,13 @@ from scf_editor.sketching.pen import chained, lengths_of
 from scf_editor.sketching.subject import find_subject
 
 _DETAILS = (0, 0.25, 0.5, 0.75, 1)
-# At each of those: the least salience; the most ink, outline aside; and the shortest group. Lengths are in subjects.
+# At each of those: the least salience; the most ink, outline aside; and the shortest fragment and group.
+# Lengths are shares of the subject's size.
 _FAINTEST = np.array([1.5, 0.55, 0.27, 0.14, 0.04])
 _MOST_INK = np.array([0.01, 2.0, 7.0, 18.0, 80.0])
-_SHORTEST_GROUP = np.array([0.4, 0.2, 0.1, 0.035, 0.005])
+_SHORTEST = np.array([0.3, 0.17, 0.085, 0.025, 0.003])
+_SHORTEST_GROUP = np.array([0.6, 0.4, 0.22, 0.07, 0.005])
 _GROUPING = GroupSettings(coarseness=0.3)
-_GROUP_SAY = 0.3
 _PEN = 1 / 220  # of the photo's longer side, for the outline
 _LIGHTEST_PEN = 0.4
 
@@ -127,26 +129,25 @@ def _plan(contours: ContourMap, progress: Progress) -> SketchPlan:
 
 
 def entry_details(fragments: Fragments, groups: np.ndarray) -> np.ndarray:
-    """For each fragment, the least detail at which it is salient enough, ink is left, and its group is long enough."""
+    """For each fragment, the least detail at which it is salient and long enough, so is its group, and ink is left."""
     curves, saliences, parts = fragments
-    outlines = parts == Part.OUTLINE
-    main = np.flatnonzero(parts == parts.max())
-    extent = np.ptp(np.concatenate([curves[index] for index in main]), axis=0)
+    extent = np.ptp(np.concatenate([curves[index] for index in np.flatnonzero(parts == parts.max())]), axis=0)
     lengths = lengths_of(curves) / max(np.sqrt(extent.prod()), 0.3 * extent.max())
-    inks = lengths * ~outlines
-    together = np.bincount(groups, inks * saliences) / (np.bincount(groups, inks) + 1e-9)
-    worths = np.where(outlines, saliences, saliences ** (1 - _GROUP_SAY) * together[groups] ** _GROUP_SAY)
-    order = np.argsort(-worths, kind="stable")
-    ink, group_length, so_far = np.zeros(len(curves)), np.empty(len(curves)), np.zeros(groups.max() + 1)
+    # A faint line must be longer to be worth drawing. A loop, such as an eye, may be shorter.
+    weights = lengths * np.minimum(saliences, 1) * np.where([is_closed(curve) for curve in curves], 2, 1)
+    order, ink = np.argsort(-saliences, kind="stable"), np.zeros(len(curves))
     for part in Part.GROUND, Part.INSIDE:  # each has its own ink
         own = order[parts[order] == part]
         ink[own] = np.cumsum(lengths[own])
-    for index in order:
-        so_far[groups[index]] += lengths[index] * min(saliences[index], 1)  # a faint group must be longer
-        group_length[index] = so_far[groups[index]]
-    entries = np.maximum(_detail_for(-worths, -_FAINTEST), _detail_for(ink, _MOST_INK))
-    group_entries = np.full(len(so_far), np.inf)
-    np.minimum.at(group_entries, groups, np.maximum(entries, _detail_for(-group_length, -_SHORTEST_GROUP)))
+    scraps = _detail_for(-weights, -_SHORTEST) * (parts != Part.OUTLINE)
+    entries = np.max([_detail_for(-saliences, -_FAINTEST), _detail_for(ink, _MOST_INK), scraps], axis=0)
+    # A group enters once enough of its members have.
+    totals, group_entries = np.zeros(groups.max() + 1), np.full(groups.max() + 1, np.inf)
+    for index in np.argsort(entries, kind="stable"):
+        group = groups[index]
+        totals[group] += weights[index]
+        long_enough = _detail_for(-totals[group], -_SHORTEST_GROUP)
+        group_entries[group] = min(group_entries[group], max(entries[index], long_enough))
     return np.maximum(entries, group_entries[groups])
 
 
