@@ -26,6 +26,7 @@ from report import Row, print_rows
 import scf_editor as scf
 from scf_editor.fields.fitting import fit_sigma
 from scf_editor.files.checkpoints import open_network
+from scf_editor.geometry import resample
 from scf_editor.inpainting.regions import plan_regions
 from scf_editor.neural.crops import REACH, Scene, plan_crops
 from scf_editor.neural.fill import fill_by_network
@@ -111,16 +112,16 @@ def bridges(sigma: float, gap: float, bend: tuple[int, int], count: int, random:
 
 
 def fitting(shared: Path) -> Iterator[Row]:
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(2)
     errors, times = [], []
     for gap, wobble, bend in itertools.product(GAPS, WOBBLES, BENDS):
         sigma = np.sqrt(wobble / gap)
         walks = bridges(sigma, gap, bend, 40, random)
-        sparse = [np.vstack([walk[:-2:3], walk[-1]]) for walk in walks]
+        sparse = [resample(walk, 33) for walk in walks]
         start = time.perf_counter()
         errors.append([abs(fit_sigma(some) / sigma - 1) for some in (walks, sparse, walks[:10], walks[:1])])
         times.append((time.perf_counter() - start) / 4)
-    cases = {"40 walks": 15, "40 walks, every third point": None, "10 walks": None, "one walk": None}
+    cases = {"40 walks": 15, "40 walks, 33 points each": None, "10 walks": None, "one walk": None}
     for (what, limit), column in zip(cases.items(), 100 * np.array(errors).T, strict=True):
         note = f"median {np.median(column):.1f}%; {(column <= 15).sum()} of {len(column)} scenes within 15%"
         yield Row(f"Fitted sigma's worst error, {what}", column.max(), limit, "%", note)

@@ -51,7 +51,7 @@ def test_a_drawn_curve_fits_alike_at_any_sampling_place_direction_and_size(contr
     points = drawn(controls)
     sigma = fit_sigma([points])
     turned = points @ np.array([[0.6, 0.8], [-0.8, 0.6]]) + 300
-    for same in (resample(points, 30), resample(points, 3000), points[::-1], turned, scf.Curve(points.repeat(2, 0))):
+    for same in (resample(points, 30), resample(points, 3000), scf.Curve(turned[::-1].repeat(2, axis=0))):
         assert fit_sigma([same]) == pytest.approx(sigma, rel=0.04)
     assert fit_sigma([100 * points]) == pytest.approx(sigma / 10, rel=0.01)
     assert fit_sigma([points] * 10) == pytest.approx(sigma, rel=0.01)

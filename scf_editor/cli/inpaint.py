@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
+
 from scf_editor import pipeline
 from scf_editor.cli import say
 from scf_editor.cli.batches import protect, run
@@ -96,9 +98,7 @@ def inpaint(
             picture.pixels, hole, chosen, settings, area, portion(progress, 0, 0.9), network
         )
         write_picture(target, picture._replace(pixels=pixels))
-        note = (
-            _note(curves, model, bool(edge_generator)) if hole.any() else "copied unchanged, because the mask is empty"
-        )
+        note = _note(hole, curves, model, guessed=bool(edge_generator))
         if export_edgeconnect:
             planes = edgeconnect_input(picture.pixels, grown(hole, settings.grow), curves)
             write_edgeconnect(export_edgeconnect, path.stem, planes)
@@ -115,7 +115,9 @@ def _opened(model: Path, edge_generator: Path | None, device: str) -> Network:
     return open_network(model, edge_generator, device=device)
 
 
-def _note(curves: list[Curve], model: Path | None, guessed: bool) -> str:
+def _note(hole: np.ndarray, curves: list[Curve], model: Path | None, guessed: bool) -> str:
+    if not hole.any():
+        return "copied unchanged, because the mask is empty"
     filled = f"filled by {model.name}" if model else "filled"
     if curves:
         return f"{filled} along {counted(len(curves), 'guide')}{walks_of(curves)}"

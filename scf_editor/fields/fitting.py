@@ -27,13 +27,16 @@ _POINTS_PER_CHORD = 2
 _WIDEST_DETOUR, _MOST_HALVINGS = 2.5, 4
 _STRAIGHT = 1e-5  # energy times length: an arc that turns through 0.2°
 
-_SIGNIFICANCE, _TOLERATED_RATIO, _LEAST_EVIDENCE = 1e-3, 1.4, 28
+_SIGNIFICANCE = 0.005
+_TOLERATED_RATIO, _TOLERATED_LAST = 1.8, 3  # between levels; the last has too few points to a chord to be exact
+_LEAST_EVIDENCE, _AMPLE_EVIDENCE = 28, 200  # degrees of freedom
+_READING_ERROR = 0.01  # as a share of the ends' energy
 _STIFFEST_WALK = 1000  # the ends' energy over σ²; beyond it, the wobble is only that of a polygon round a smooth curve
 _USUAL_BEND, _RAREST_BEND = 6, 16  # the same ratio: one walk in 20 bends more; the field still joins the ends
 
 _TABLES, _BINS, _CELLS_PER_GAP, _MOST_CELLS = 5, 72, 256, 2**14
 _WOBBLES = (0.02, 16)  # the range of σ² times the gap in which a table is read
-_FAINTEST = 1e-5
+_FAINTEST = 1e-5  # against a straight pair; a table's tail is noise
 
 
 class _Reading(NamedTuple):
@@ -65,7 +68,7 @@ def fit_sigma(
     >>> x = np.linspace(0, 100, 101)
     >>> gentle, wavy = (np.column_stack([x, height * np.sin(x / 12)]) for height in (2, 10))
     >>> round(fit_sigma([gentle]), 2), round(fit_sigma([wavy]), 2)
-    (0.05, 0.23)
+    (0.05, 0.25)
     """
     tau = WalkSettings.checked({"tau": tau}).tau
     paths = [(curve if isinstance(curve, Curve) else Curve(cast(np.ndarray, curve))).points for curve in curves]
@@ -81,11 +84,15 @@ def fit_sigma(
     if (energies[:, _SMOOTH_LEVEL] * lengths).max() < _STRAIGHT:
         raise InputError("the curves are straight, which only a sigma of 0 fits; draw one that bends")
 
-    level = _walk_level(energies, finest)
+    bends = energies[:, 0]
+    # Round a sharp bend, a stiff walk's broadest wobble is lost in the error with which that bend is read.
+    stiff = (energies[:, _SMOOTH_LEVEL] - energies[:, _SMOOTH_LEVEL - 1]).sum() < _READING_ERROR * bends.sum()
+    level = _walk_level(energies, finest, _SMOOTH_LEVEL + int(stiff))
+    given = _SMOOTH_LEVEL if level and stiff else 0
     # Chords of only two points show whether a curve wobbles, but understate how much.
     levels = np.clip(finest - 1, _SMOOTH_LEVEL, level or _SMOOTH_LEVEL)
-    bends = energies[:, 0]
-    excess, freedom = (energies[np.arange(len(levels)), levels] - bends).sum(), (_CHORDS[levels] - 1).sum()
+    excess = (energies[np.arange(len(levels)), levels] - energies[:, given]).sum()
+    freedom = (_freedoms()[levels] - _freedoms()[given]).sum()
     # The likeliest path between two ends is likelier the smaller sigma is, until no walk would find those ends at all.
     least = bends.mean() / _STIFFEST_WALK if level else max(bends.mean() / _USUAL_BEND, bends.max() / _RAREST_BEND)
     guess = max(excess / freedom, least)
@@ -126,24 +133,44 @@ def _precision(chords: int) -> np.ndarray:
     return chords * np.linalg.inv(np.diag(variances) + (np.eye(chords + 1, k=1) + np.eye(chords + 1, k=-1)) / 6)
 
 
-def _walk_level(energies: np.ndarray, finest: np.ndarray) -> int | None:
-    """The finest level down to which the curves wobble as walks do, or None if they are smooth.
+@cache
+def _freedoms() -> np.ndarray:
+    """For each of _CHORDS: a walk's mean energy beyond that of its ends, in σ².
+
+    That would be one less than the chords, but the end headings are means too, which takes a little off.
+    """
+    means = []
+    for count in _CHORDS:
+        cuts = np.linspace(_END, 1 - _END, count + 1)
+        spans = np.array([np.r_[0, cuts[:-1], 1 - 2 * _END], np.r_[2 * _END, cuts[1:], 1]])
+        # Differences of a Brownian motion have the covariance -|s - t| / 2, here averaged over each pair of chords.
+        corners = np.abs(np.subtract.outer(spans, spans)) ** 3 / 12
+        covariance = np.diff(np.diff(corners, axis=0), axis=2)[0, :, 0] / np.outer(*2 * [spans[1] - spans[0]])
+        means.append((_precision(count) * np.diff(np.diff(covariance, axis=0), axis=1)).sum() / (1 - 2 * _END))
+    return np.array(means) - means[0]
+
+
+def _walk_level(energies: np.ndarray, finest: np.ndarray, first: int) -> int | None:
+    """The last level up to which, from the `first`, the curves wobble as walks do, or None if they are smooth.
 
     Halving a walk's chords adds σ² of energy for each new chord. A spline adds ever less, and a shaky hand ever more.
     """
     from scipy.special import fdtr
 
     gains, total, freedom, reached = np.diff(energies, axis=1).clip(min=1e-30), 0.0, 0, 0
-    for level in range(_SMOOTH_LEVEL, finest.max() + 1):
+    for level in range(first, finest.max() + 1):
         gain, added = gains[finest >= level, level - 1].sum(), (finest >= level).sum() * _CHORDS[level - 1]
         if freedom:
             ratio = gain / added / (total / freedom)
             chance = fdtr(added, freedom, ratio)
-            if min(chance, 1 - chance) < _SIGNIFICANCE and max(ratio, 1 / ratio) > _TOLERATED_RATIO:
+            tolerated = _TOLERATED_LAST if level == finest.max() else _TOLERATED_RATIO
+            if min(chance, 1 - chance) < _SIGNIFICANCE and max(ratio, 1 / ratio) > tolerated:
                 break
         total, freedom, reached = total + gain, freedom + added, level
-    wobbles = freedom >= _LEAST_EVIDENCE and total / freedom * _STIFFEST_WALK > energies[:, 0].mean()
-    return reached if reached > _SMOOTH_LEVEL and wobbles else None
+    # A spline may pass for a walk at a scale or two, so curves that stop wobbling must have done so for longer.
+    stopped = reached < finest.max()
+    enough = reached > first + stopped and freedom >= (_AMPLE_EVIDENCE if stopped else _LEAST_EVIDENCE)
+    return reached if enough and total / freedom * _STIFFEST_WALK > energies[:, 0].mean() else None
 
 
 def _wide_angle_terms(

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from scf_editor.geometry import Curve
-from scf_editor.inpainting.guides import END_EXTENSION, Guide, extended, on_grid
+from scf_editor.inpainting.guides import Guide, extended, on_grid
 from scf_editor.neural.crops import Scene
 from scf_editor.neural.network import Network
 from scf_editor.progress import Progress
@@ -14,6 +14,7 @@ from scf_editor.progress import Progress
 _CANNY_SIGMA = 2
 _GREY = np.array([0.2125, 0.7154, 0.0721])  # scikit-image's, which EdgeConnect uses
 _SUBPIXEL_BITS = 4
+_RIM_CELLS = 2  # a scene's hole is up to a cell wider than the mask, and Canny stops a cell short of that
 
 
 def guided_edges(scene: Scene, curves: Sequence[Curve]) -> np.ndarray:
@@ -28,10 +29,10 @@ def guessed_edges(scene: Scene, network: Network, progress: Progress) -> np.ndar
 
 
 def in_cells(scene: Scene, curves: Sequence[Curve]) -> list[Curve]:
-    """The curves that count, in a scene's coordinates. Their ends are carried on, since its hole is a little wider."""
+    """The curves that count, in a scene's coordinates. Their ends are carried on to meet the visible edges."""
     box = scene.box
     guides = [
-        extended(on_grid(Guide(curve.points, curve.confidence), box.left, box.top, scene.step), END_EXTENSION)
+        extended(on_grid(Guide(curve.points, curve.confidence), box.left, box.top, scene.step), _RIM_CELLS)
         for curve in curves
         if curve.confidence > 0 and box.meets(curve.points)
     ]
