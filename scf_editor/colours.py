@@ -9,6 +9,11 @@ DECADES = 3
 """How many factors of ten a logarithmic picture spans."""
 
 CURVE_COLOUR = (64, 230, 255)
+GROUP_COLOURS = (
+    *((31, 111, 224), (232, 89, 12), (26, 158, 72), (194, 24, 156), (224, 176, 0), (18, 181, 203), (122, 63, 209)),
+    *((217, 32, 47), (124, 181, 24), (138, 90, 43), (240, 120, 176), (22, 64, 122), (11, 107, 93), (140, 140, 153)),
+)
+"""For groups, on a pale ground. The first are the easiest to tell apart."""
 
 
 def levels(values: np.ndarray, top: float, log: bool = True) -> np.ndarray:

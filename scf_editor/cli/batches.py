@@ -70,7 +70,7 @@ def run(
             progress(1)
         return True
 
-    with _progress_bar(source.name) as show:
+    with progress_bar(source.name) as show:
         # Small pictures leave cores idle, so they run side by side. Large ones would multiply the memory.
         small = suffix != ".npz" and all(path.stat().st_size < _LARGE_FILE for path in inputs)
         done = parallel_map(attempt, range(len(inputs))) if small else [attempt(i) for i in range(len(inputs))]
@@ -83,7 +83,7 @@ def protect(source: Path, output: Path) -> None:
 
 
 @contextmanager
-def _progress_bar(title: str) -> Iterator[Progress]:
+def progress_bar(title: str) -> Iterator[Progress]:
     if not (sys.stderr.isatty() and sys.stdout.isatty()):
         yield no_progress
         return

@@ -1,3 +1,1 @@
 """Gestalt grouping of line segments."""
-
-from scf_editor.grouping.functions import group_fragments as group_fragments

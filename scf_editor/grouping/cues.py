@@ -4,6 +4,7 @@ import numpy as np
 from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import squareform
 
+from scf_editor.grouping.basins import likely_figures
 from scf_editor.grouping.joints import Joints, joints_of
 from scf_editor.grouping.layout import JOINED
 from scf_editor.grouping.regions import enclosure
@@ -26,12 +27,9 @@ def cues_between(lines: np.ndarray, material: Material) -> dict[str, np.ndarray]
     shapes, joints = Shapes.of(lines, np.arange(len(lines))), joints_of(lines, typical)
     apart, gaps = abs(shapes.centre[_ROWS] - shapes.centre), _gaps(lines)
     sight = sight_of(lines)
-    bridges = [joints.best[(joints.best >= 0) & (joints.cost[joints.best] < most)] for most, _ in _CLOSINGS]
-    closed = [
-        enclosure(lines, lines.ravel()[np.column_stack([joints.first[pairs], joints.second[pairs]])], leak)
-        for pairs, (_, leak) in zip(bridges, _CLOSINGS, strict=True)
-    ]
-    figure, region, _, enclosing = (sum(parts) / len(parts) for parts in zip(*closed, strict=True))
+    closed = [enclosure(lines, joints.bridges(lines, costliest), leak) for costliest, leak in _CLOSINGS]
+    likely, uncut = likely_figures(lines, joints.bridges(lines, 2.5))
+    figure, region, _, enclosing = (np.mean(parts, axis=0) for parts in zip(*closed, strict=True))
     around = np.exp(-((apart / 0.35) ** 2)) * (lengths + TINY)
     around /= around.sum(axis=1, keepdims=True)
     grain, coarseness = around @ shapes.axis, around @ np.log(lengths + 0.1 * typical)
@@ -50,8 +48,10 @@ def cues_between(lines: np.ndarray, material: Material) -> dict[str, np.ndarray]
         "continuity.far": _exclusive(flowing[1]),
         "continuity.cluster": -np.log(_cluster_share(1 - smooth)),
         "closure.figure": np.sqrt(figure),
+        "closure.likely": np.sqrt(likely),
+        "closure.uncut": uncut,
         "closure.region": region,
-        "closure.silhouette": sum(bridged.silhouette for bridged in closed[3:]),
+        "closure.silhouette": np.mean([bridged.silhouette for bridged in closed[3:]], axis=0),
         "closure.both": -_difference(enclosing),
         "closure.view": np.sqrt(sight.shared),
         "closure.facing": _exclusive(facing[1]),

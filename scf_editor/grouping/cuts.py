@@ -6,19 +6,15 @@ from scf_editor.grouping.merging import Merges, root
 from scf_editor.kernels import kernel
 
 _TIE = 1e-4
-_SURE, _HOPELESS = 0.6, 0.15
-_F_SHARE = 0.2
+_SURE, _HOPELESS = 0.6, 0.15  # so that one plain figure is not split, nor strangers joined, for want of a better cut
 _SLIGHTEST_STEP = 0.03
 
 
 def likeliest_cut(merges: Merges) -> int:
-    """The number of joins that agrees best with what people are expected to do. Strengths are probabilities.
-
-    Agreement is the adjusted Rand index, with a little of the F-measure, which tips a doubtful case towards wholes.
-    """
+    """The number of joins with the highest expected adjusted Rand index, given strengths that are probabilities."""
     ours, both = (np.r_[0, np.cumsum(merges.weight * share)] for share in (1, merges.strength))
     mean, chance = (ours + both[-1]) / 2 + 1e-9, ours * both[-1] / ours[-1]
-    agreement = (both - chance) / (mean - chance) + _F_SHARE * both / mean
+    agreement = (both - chance) / (mean - chance)
     fewest, most = (int(np.count_nonzero(merges.strength > level)) for level in (_SURE, _HOPELESS))
     return fewest + int(agreement[fewest : most + 1].argmax())
 

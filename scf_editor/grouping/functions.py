@@ -6,16 +6,16 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scf_editor.drawings.strokes import stroke_segments
 from scf_editor.errors import InputError
 from scf_editor.geometry import as_segments, segment_lengths
 from scf_editor.grouping.grouper import Grouper
+from scf_editor.grouping.lessons import lesson_of
+from scf_editor.grouping.primitives import curve_segments
 from scf_editor.grouping.weights import preset
+from scf_editor.lines import Lines
 from scf_editor.pixels import as_image
-from scf_editor.progress import Progress, no_progress
+from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.grouping import RULES, GroupSettings, Material, RuleSet, Weights
-
-_FRAGMENT_TOLERANCE = 1 / 300  # of the picture's size
 
 
 def group(
@@ -37,7 +37,7 @@ def group(
     weights : "learned", "equal", "published" (the paper's), a rule's name for that rule alone, what `learn` returned,
         or the importance of some rules by name, the rest staying as learned.
     coarseness : from 0, many small groups, to 1, few large ones.
-    material : "strokes" of a pen, "contours" of a photo or "elements" of a display; by default judged from the segments.
+    material : "strokes" of a pen, "contours" of a photo or "elements" of a display; by default it is judged.
     image : the picture that the segments lie on, for the colour rule.
     progress : called with the finished share; it may raise to cancel.
 
@@ -80,10 +80,14 @@ def learn(
         segment is in none of the labelled groups.
     rules, progress : as in `group`.
     """
-    from scf_editor.grouping.learning import Example, learn_weights  # SciPy's optimisers are slow to import
+    from scf_editor.grouping.learning import weights_from  # SciPy's optimisers are slow to import
 
-    checked = [Example.checked(*example) for example in examples]
-    return learn_weights(checked, GroupSettings(weights=chosen_weights(rules, "learned")), progress).weights
+    settings, drawings, lessons = GroupSettings(weights=chosen_weights(rules, "learned")), list(examples), []
+    for number, (segments, labels, *picture) in enumerate(drawings):
+        report = portion(progress, 0.8 * number / len(drawings), 0.8 * (number + 1) / len(drawings))
+        lines = Lines.of(segments, truth=labels)
+        lessons.append(lesson_of(lines, as_image(picture[0]) if picture else None, settings, report))
+    return weights_from(list(filter(None, lessons)), settings.weights, portion(progress, 0.8, 1)).weights
 
 
 def group_fragments(
@@ -97,16 +101,10 @@ def group_fragments(
     if not fragments:
         return np.empty(0, int)
     settings = (settings or GroupSettings()).replace(material="contours")
-    segments, owners = fragment_segments(fragments)
+    segments, owners = curve_segments(fragments)
     labels = Grouper(segments, image, settings, progress).labels(settings)
     keys, key_of = np.unique(owners * len(labels) + labels, return_inverse=True)
     keys = keys[np.argsort(np.bincount(key_of, segment_lengths(segments)), kind="stable")]
     result = len(labels) + np.arange(len(fragments))
     result[keys // len(labels)] = keys % len(labels)  # the last, which is the longest, stays
     return np.unique(result, return_inverse=True)[1]
-
-
-def fragment_segments(fragments: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Curves as straight segments, alike at any size, and the curve that each is from."""
-    size = np.hypot(*np.ptp(np.vstack(fragments), axis=0)) if fragments else 1
-    return stroke_segments(list(fragments), size * _FRAGMENT_TOLERANCE)

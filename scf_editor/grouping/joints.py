@@ -35,6 +35,11 @@ class Joints(NamedTuple):
         best = self.best[self.best >= 0]
         return best[(self.second[self.best[self.second[best]]] == self.first[best]) & (self.gap[best] <= widest)]
 
+    def bridges(self, lines: np.ndarray, costliest: float) -> np.ndarray:
+        """Lines from each end to its best partner."""
+        pairs = self.best[(self.best >= 0) & (self.cost[self.best] < costliest)]
+        return lines.ravel()[np.column_stack([self.first[pairs], self.second[pairs]])]
+
     def strokes(self, widest: float) -> tuple[np.ndarray, np.ndarray]:
         """The stroke that each line is part of, and which ends are loose."""
         pairs, count = self.mutual(widest), len(self.best) // 2

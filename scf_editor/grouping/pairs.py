@@ -38,7 +38,7 @@ def measure_pairs(
     centres = layout.lines.mean(axis=1)
     whole = layout.material == "elements" or len(centres) <= _WINDOW
     cores = [np.arange(len(centres))] if whole else list(_cores(centres, np.arange(len(centres))))
-    tree, done = KDTree(as_points(centres)), []
+    tree, done = KDTree(as_points(centres)), list[np.ndarray]()
 
     def measure(core: np.ndarray) -> Result:
         progress(len(done) / len(cores))

@@ -11,14 +11,14 @@ from scf_editor.progress import Progress
 
 _REACH, _NEIGHBOURS = 64, 6
 _LIKE_LENGTH, _LIKE_SLOPE, _NEAR = 0.6, 0.8, 0.5
-_SMOOTHNESS = 0.02
+_SMOOTHNESS = 0.03
 _COARSE_RANGE = 20.0
 _CLOSEST = 0.25  # of the usual distance between neighbours, so that near duplicates do not bind infinitely
 _MAX_SWEEPS = 50
 
 
 def cost_multipliers(importance: np.ndarray) -> np.ndarray:
-    """The paper's α. The most important rule gets the smallest published one; no importance costs infinitely."""
+    """The paper's alpha. The most important rule gets the smallest published one; no importance costs infinitely."""
     with np.errstate(divide="ignore"):
         return min(PUBLISHED_COSTS.values()) * importance.max() / importance
 

@@ -44,7 +44,7 @@ class Shapes(NamedTuple):
         return cls(centre, radius, mean(points**2) / radius**2, mean(points * abs(points) ** 2) / radius**3)
 
     def at(self, index: np.ndarray | tuple[slice, None]) -> Self:
-        return self._make(values[index] for values in self)
+        return type(self)(*(values[index] for values in self))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

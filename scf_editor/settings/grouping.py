@@ -61,6 +61,16 @@ class Weights(Record):
         return self
 
 
+class PrimitiveSettings(Record):
+    """How the lines of a photo are found. A drawing's are simply traced."""
+
+    primitives: Annotated[Literal["segments", "fragments"], Field(title="Find")] = "segments"
+    """Straight segments, by LSD, or curve fragments."""
+
+    detail: Annotated[float, Field(ge=0, le=1, title="Detail")] = 0.5
+    """From 0, only a photo's clearest contours, to 1, faint ones too."""
+
+
 class CutSettings(Record):
     """How segments are grouped, apart from the weights."""
 
