@@ -31,7 +31,7 @@ HALVES = {"tuning half": np.s_[::2], "other half": np.s_[1::2], "all": np.s_[:]}
 CANNY_SETTINGS = [
     *product(["grey"], (1, 2, 3, 4, 5), (0.7, 0.8, 0.9, 0.95, 0.98)),
     *product(["grey"], (1, 2, 3), (4, 8, 12)),
-    *product(["colour"], (1.5, 2.5, 4), (0.8, 0.9, 0.95)),
+    *product(["colour"], (2, 3, 4, 6), (0.8, 0.9, 0.95)),
 ]
 """Channels, blur in pixels, and upper threshold: a quantile of the photo's gradients, or from 1 up, levels a pixel."""
 
@@ -101,14 +101,17 @@ def classes(shared: Path) -> Iterator[Row]:
         return lambda photo: classifier.rank_marks(edges) if (edges := canny(photo, *setting)).any() else []
 
     tried = {setting: ranks(by_canny(setting), HALVES["tuning half"]) for setting in CANNY_SETTINGS}
-    best = max(tried, key=lambda setting: ((tried[setting] <= 2).sum(), (1 / tried[setting]).sum()))
-    ours, theirs = ranks(classifier.rank), ranks(by_canny(best))
+    ours, rivals = ranks(classifier.rank), {}
+    for channels in "grey", "colour":
+        options = [setting for setting in tried if setting[0] == channels]
+        best = max(options, key=lambda setting: ((tried[setting] <= 2).sum(), (1 / tried[setting]).sum()))
+        rivals[f"{channels} Canny {best[1:]}"] = ranks(by_canny(best))
     for name, half in HALVES.items():
-        for rank in 1, 2, 10:
-            yield Row(f"Rank {rank}, {name}: sketch", 100 * (ours[half] <= rank).mean(), unit="%")
-            yield Row(f"Rank {rank}, {name}: Canny", 100 * (theirs[half] <= rank).mean(), unit="%", note=str(best))
-        ratio = (ours[half] <= 2).sum() / (theirs[half] <= 2).sum()
-        yield Row(f"Rank 2, {name}: sketch over Canny", ratio, 1.5, "×", at_least=True)
+        for (method, found), rank in product({"sketch": ours, **rivals}.items(), (1, 2, 10)):
+            yield Row(f"Rank {rank}, {name}: {method}", 100 * (found[half] <= rank).mean(), unit="%")
+        for method, found in rivals.items():
+            ratio = (ours[half] <= 2).sum() / (found[half] <= 2).sum()
+            yield Row(f"Rank 2, {name}: sketch over {method}", ratio, 1.5, "×", at_least=True)
     whole = ranks(lambda photo: classifier.rank_strokes(plan_sketch(photo).sketch().strokes), HALVES["other half"])
     yield Row("Rank 2, other half: sketch with its ground", 100 * (whole <= 2).mean(), unit="%")
 

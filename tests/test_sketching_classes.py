@@ -69,7 +69,7 @@ def test_the_tiled_solver_agrees_with_scikit_learn():
 
 def test_a_mirror_image_is_as_alike_as_the_sketch(classifier):
     square = fitted(image_marks(cv2.line(drawn("star", 7), (10, 20), (60, 140), 0)))
-    ours, mirrored = (describe(view, classifier.words)[None] for view in (square, square[:, ::-1].copy()))
+    ours, mirrored = (describe(view)[None] for view in (square, square[:, ::-1].copy()))
     assert not np.allclose(ours, mirrored, atol=1e-2)
     assert np.allclose(likeness(ours, classifier.descriptors), likeness(mirrored, classifier.descriptors), atol=1e-3)
 

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from scf_editor.errors import InputError
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress, portion
-from scf_editor.sketching.descriptors import describe, fitted, learn_words
+from scf_editor.sketching.descriptors import describe, fitted
 from scf_editor.sketching.machines import fit_machines, likeness
 from scf_editor.sketching.marks import checked_marks, image_marks, is_line_drawing, stroke_marks
 from scf_editor.sketching.sketch import plan_sketch
@@ -21,7 +21,6 @@ MAX_SKETCHES, MAX_CLASSES = 25_000, 2_000
 # A query is tried at these tilts and squarings, since people draw things more upright and plumper than they are.
 _VIEWS = ((0, 0.5), (-14, 0.5), (14, 0.5), (0, 0.2), (0, 0.8))
 _TEMPERATURE = 0.07
-_WORD_SKETCHES = 160
 
 
 class Example(NamedTuple):
@@ -56,14 +55,13 @@ class SketchClassifier:
     ----------
     classes : the names, sorted.
     labels, paths, descriptors : for each sketch learned from, its class's index, its file and what the SVMs see.
-    words, weights : what was learned.
+    weights : sketches x classes.
     """
 
     classes: list[str]
     labels: np.ndarray
     paths: list[Path | None]
     descriptors: np.ndarray
-    words: np.ndarray
     weights: np.ndarray
 
     def rank(self, image: np.ndarray, *, detail: float = 0.5, progress: Progress = no_progress) -> list[Match]:
@@ -79,7 +77,7 @@ class SketchClassifier:
     def rank_marks(self, marks: np.ndarray) -> list[Match]:
         """As `rank`, for H x W bool lines, such as an edge detector's."""
         marks = checked_marks(marks)
-        alike = likeness(np.array([describe(fitted(marks, *view), self.words) for view in _VIEWS]), self.descriptors)
+        alike = likeness(np.array([describe(fitted(marks, *view)) for view in _VIEWS]), self.descriptors)
         scores = softmax((alike @ self.weights).astype(float) / _TEMPERATURE).sum(axis=0)
         order = np.argsort(-alike.max(axis=0), kind="stable")
         nearest = order[np.unique(self.labels[order], return_index=True)[1]]
@@ -118,20 +116,14 @@ def train_on_examples(examples: Sequence[Example], progress: Progress = no_progr
     names = [example.name for example in examples]
     check_counts(names)
     classes, labels = np.unique(names, return_inverse=True)
-    progress(0)
-    words = learn_words(
-        [example.square for example in examples[:: -(-len(examples) // _WORD_SKETCHES)]], portion(progress, 0, 0.05)
-    )
 
     def described(index: int) -> np.ndarray:
-        progress(0.05 + 0.7 * index / len(examples))
-        return describe(examples[index].square, words)
+        progress(0.7 * index / len(examples))
+        return describe(examples[index].square)
 
     descriptors = np.array(parallel_map(described, range(len(examples))))
-    weights = fit_machines(descriptors, labels, portion(progress, 0.75, 1))
-    return SketchClassifier(
-        classes.tolist(), labels, [example.path for example in examples], descriptors, words, weights
-    )
+    weights = fit_machines(descriptors, labels, portion(progress, 0.7, 1))
+    return SketchClassifier(classes.tolist(), labels, [example.path for example in examples], descriptors, weights)
 
 
 def check_counts(names: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scf_editor.drawings.strokes import is_closed
-from scf_editor.grouping import group_fragments
+from scf_editor.grouping.functions import group_fragments
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.grouping import GroupSettings
 from scf_editor.settings.sketching import SketchSettings
