@@ -8,9 +8,11 @@ from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
+from scf_editor.drawings.strokes import Drawing
 from scf_editor.fields.pairing import Rules
 from scf_editor.geometry import Keypoint, turn
 from scf_editor.guides import Guide
+from scf_editor.lines import Lines
 from scf_editor.settings.document import DocumentSettings, ViewSettings
 
 MaskName = Literal["hole", "allow", "avoid"]
@@ -126,6 +128,8 @@ class Document:
     original : the picture as it was opened.
     image : the same with all applied fills.
     detected : the keypoints found on the hole's rim, or None until they have been looked for.
+    lines : the segments to group, or None while they are simply those found in the image.
+    drawing : exact strokes, from a vector file or imported, for the stimuli that need some.
     """
 
     name: str
@@ -136,6 +140,8 @@ class Document:
     settings: DocumentSettings = field(default_factory=DocumentSettings)
     detected: tuple[Keypoint, ...] | None = None
     view: ViewSettings = field(default_factory=ViewSettings)
+    lines: Lines | None = None
+    drawing: Drawing | None = None
 
     @classmethod
     def new(cls, name: str, picture: Picture) -> Self:
@@ -154,7 +160,8 @@ class Document:
         """Whether both must have the same detected keypoints. It compares arrays by identity."""
         ours, theirs = self.settings, other.settings
         same_arrays = self.image is other.image and self.masks["hole"] is other.masks["hole"]
-        return same_arrays and (ours.detect, ours.sensitivity) == (theirs.detect, theirs.sensitivity)
+        names = "detect", "sensitivity", "as_drawing"
+        return same_arrays and all(getattr(ours, name) == getattr(theirs, name) for name in names)
 
     def traces_like(self, other: Self) -> bool:
         """Whether both must have the same curves."""

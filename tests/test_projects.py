@@ -7,16 +7,21 @@ import pytest
 
 from scf_editor import InputError
 from scf_editor.document import Document, Edits, Link, Picture
+from scf_editor.drawings.strokes import Drawing
 from scf_editor.files import projects
 from scf_editor.files.projects import read_project, write_project
 from scf_editor.geometry import Keypoint, Role
 from scf_editor.guides import Guide
+from scf_editor.lines import Lines
+from scf_editor.settings.display import Display
 from scf_editor.settings.document import DocumentSettings, ViewSettings
+from scf_editor.settings.grouping import Fit, Weights
+from scf_editor.settings.stimuli_figures import ContourDeletion
 
 SAMPLES = Path(__file__).parent / "samples"
 
 
-def sample():
+def sample(version=projects.VERSION):
     """Every part of a document in use. The saved samples hold exactly this."""
     pixels = (np.arange(21 * 30 * 4).reshape(21, 30, 4) * 23).astype(np.uint16)
     document = Document.new("Étude <b>1</b>", Picture(pixels, b"profile", {"Make": "a", "XResolution": 300.0}))
@@ -30,6 +35,24 @@ def sample():
     document.detected = (c, d, Keypoint(15, 3, 270, detected=True))
     document.settings = DocumentSettings(sigma=0.1, bins=24, seed=7, feather=2, sensitivity=0.7, filling=True)
     document.view = ViewSettings(task="field", layers=("sink",), opacities={"sink": 0.5}, tops={"sink": 1e-3})
+    if version >= 2:
+        fit = Fit(importance={"closure": 1}, cues={"closure.loop": (2, 0.5)}, slope=3, offset=-1)
+        weights = Weights(importance={"proximity": 0.25}, fits={"strokes": fit})
+        design = ContourDeletion(keep="middles", unit="deg", drawing_size=12.5, line_width=0.1, seed=4)
+        display = Display(screen_width_px=1920, screen_width_cm=53, distance_cm=57, gamma=2.2)
+        document.settings = document.settings.replace(
+            as_drawing=True,
+            edges={"sensitivity": 0.2, "completion": False, "noise": 0.39, "downscale": 2},
+            primitives={"primitives": "fragments", "detail": 0.8},
+            grouping={"coarseness": 0.7, "material": "strokes", "weights": weights},
+            sketch={"detail": 0.1},
+            bench={"design": design, "display": display, "tau": 40, "factors": {"rotation": "0, 90"}, "repeats": 3},
+        )
+        document.view = document.view.replace(task="group", stages=("operators",), predictions=(), sketch=("photo",))
+        document.lines = Lines.of([(0, 1, 2, 1 / 3), (5, 5, 5, 5), (9, 2, 7, 4)], "contours", [2, 0, -1], [-1, 4, 4])
+        document.drawing = Drawing(
+            [np.array([(0, 0), (1 / 7, 9)]), np.array([(3, 3), (8, 3), (3, 3.5)])], (12, 10), 1.5
+        )
     return document
 
 
@@ -40,10 +63,12 @@ def assert_same(a, b):
         np.testing.assert_array_equal(a.masks[name], b.masks[name], strict=True)
     assert (a.name, a.original.profile, dict(a.original.tags)) == (b.name, b.original.profile, dict(b.original.tags))
     assert (a.edits, a.settings, a.view, a.detected) == (b.edits, b.settings, b.view, b.detected)
+    np.testing.assert_equal(a.lines and vars(a.lines), b.lines and vars(b.lines))
+    np.testing.assert_equal(a.drawing, b.drawing)
 
 
 def rewritten(path, change):
-    with zipfile.ZipFile(SAMPLES / "version1.scf") as old, zipfile.ZipFile(path, "w") as new:
+    with zipfile.ZipFile(SAMPLES / "version2.scf") as old, zipfile.ZipFile(path, "w") as new:
         members = {name: old.read(name) for name in old.namelist()}
         manifest = json.loads(members["project.json"])
         change(manifest, members)
@@ -54,7 +79,7 @@ def rewritten(path, change):
 
 @pytest.mark.parametrize("version", range(1, projects.VERSION + 1))
 def test_every_format_version_opens_whole(version):
-    assert_same(read_project(SAMPLES / f"version{version}.scf"), sample())
+    assert_same(read_project(SAMPLES / f"version{version}.scf"), sample(version))
 
 
 @pytest.mark.parametrize("compress", [True, False])
@@ -81,6 +106,8 @@ def test_every_depth_reopens_identically(tmp_path, dtype):
         (lambda manifest, _: manifest["detected"].append([99, 0, 0, 3, True]), "off the 30 x 21 image"),
         (lambda _, members: members.pop("hole.npy"), "damaged"),
         (lambda _, members: members.update({"hole.npy": members["fills.npy"]}), "differ in size"),
+        (lambda _, members: members.update({"taught.npy": members["profile.npy"]}), "one whole number each"),
+        (lambda _, members: members.update({"stroke_bounds.npy": members["truth.npy"]}), "fewer than two points"),
     ],
 )
 def test_a_faulty_project_is_named_and_left_untouched(tmp_path, change, message):
@@ -91,7 +118,7 @@ def test_a_faulty_project_is_named_and_left_untouched(tmp_path, change, message)
 
 
 def test_random_damage_is_reported_or_harmless(tmp_path):
-    whole, random, refused = (SAMPLES / "version1.scf").read_bytes(), np.random.default_rng(0), 0
+    whole, random, refused = (SAMPLES / "version2.scf").read_bytes(), np.random.default_rng(0), 0
     for trial in range(400):
         data = bytearray(whole[: random.integers(len(whole))] if trial % 8 == 0 else whole)
         if trial % 8:  # half of them in the zip's directory, at its end

@@ -1,5 +1,6 @@
 """The base of all settings and file records."""
 
+from operator import attrgetter
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -21,6 +22,15 @@ class Record(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         return self.checked(dict(self) | changes)
+
+    def at(self, path: str) -> Any:
+        """The value at a path such as "edges.noise"."""
+        return attrgetter(path)(self)
+
+    def setting(self, path: str, value: Any) -> Self:
+        """With a new value at such a path."""
+        name, _, rest = path.partition(".")
+        return self.replace(**{name: getattr(self, name).setting(rest, value) if rest else value})
 
 
 def describe(error: ValidationError) -> str:
