@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from scf_editor.contours.analysis import Analysis
 from scf_editor.document import Document
+from scf_editor.drawings.analysis import DrawingAnalysis, complete_drawing
+from scf_editor.drawings.scans import is_drawing
 from scf_editor.errors import InputError
 from scf_editor.fields.field import CompletionField
 from scf_editor.fields.pairing import Completion
@@ -24,18 +26,23 @@ from scf_editor.pixels import as_image, as_mask
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.completion import CurveSettings, FillSettings, InpaintSettings
 
+AnyAnalysis = Analysis | DrawingAnalysis
 Guides = Literal["auto", "guessed"] | Sequence[Curve | ArrayLike] | None
 
 
-def detect_keypoints(image: ArrayLike, mask: ArrayLike, *, sensitivity: float = 0.5) -> np.ndarray:
-    """N x 3 (x, y, angle): where outlines run under the mask. `Curve.keypoints` from `complete` index these."""
+def detect_keypoints(image: ArrayLike, mask: ArrayLike | None = None, *, sensitivity: float = 0.5) -> np.ndarray:
+    """N x 3 (x, y, angle): where outlines run under the mask, or a drawing's break off.
+
+    `Curve.keypoints` from `complete` index these.
+    """
     settings = CurveSettings.checked({"sensitivity": sensitivity})
-    return keypoint_arrays(Analysis(*_checked(image, mask)).detect(settings.sensitivity))[0]
+    analysis = DrawingAnalysis(_checked_drawing(image)) if mask is None else Analysis(*_checked(image, mask))
+    return keypoint_arrays(analysis.detect(settings.sensitivity))[0]
 
 
 def complete(
     image: ArrayLike,
-    mask: ArrayLike,
+    mask: ArrayLike | None = None,
     *,
     sigma: float | None = None,
     tau: float | None = None,
@@ -47,7 +54,7 @@ def complete(
     Parameters
     ----------
     image : H x W, or H x W x 3 or 4; uint8, uint16 or float. What lies under the mask has no effect.
-    mask : H x W; white or True is the hole.
+    mask : H x W; white or True is the hole. A drawing or an illusory figure needs none: its own gaps are completed.
     sigma, tau : the walk, as in `completion_field`. By default each hole gets its own; each curve records them.
     sensitivity : from 0, only the surest outlines, to 1, faint and doubtful ones too.
     progress : called with the finished share; it may raise to cancel.
@@ -60,6 +67,8 @@ def complete(
     [49.5]
     """
     settings = CurveSettings.checked({"sigma": sigma, "tau": tau, "sensitivity": sensitivity})
+    if mask is None:
+        return complete_drawing(_checked_drawing(image), settings, progress)
     return _automatic_curves(*_checked(image, mask), settings, progress)
 
 
@@ -179,7 +188,15 @@ def network_edges(
     return edges_shown(image, *_widened(hole, curves, settings), guesser, progress)
 
 
-def with_detection(document: Document, analysis: Analysis, progress: Progress = no_progress) -> Document:
+def is_unmasked_drawing(document: Document) -> bool:
+    return document.settings.as_drawing and not document.masks["hole"].any()
+
+
+def analysis_of(document: Document) -> AnyAnalysis:
+    return (DrawingAnalysis if is_unmasked_drawing(document) else Analysis)(document.image, document.masks["hole"])
+
+
+def with_detection(document: Document, analysis: AnyAnalysis, progress: Progress = no_progress) -> Document:
     """The document with the keypoints on its hole's rim found, if they were not yet."""
     if document.detected is not None:
         return document
@@ -187,7 +204,7 @@ def with_detection(document: Document, analysis: Analysis, progress: Progress = 
     return replace(document, detected=tuple(found))
 
 
-def solve(document: Document, analysis: Analysis, progress: Progress = no_progress) -> tuple[Document, Completion]:
+def solve(document: Document, analysis: AnyAnalysis, progress: Progress = no_progress) -> tuple[Document, Completion]:
     """`with_detection`, and the curves traced under the user's edits."""
     document = with_detection(document, analysis, portion(progress, 0, 0.7))
     settings, edits, keypoints = document.settings, document.edits, document.keypoints
@@ -200,7 +217,9 @@ def all_curves(document: Document, completion: Completion) -> list[Curve]:
     return [*(Curve(guide.points) for guide in document.edits.guides), *completion.curves]
 
 
-def document_fields(document: Document, analysis: Analysis, progress: Progress = no_progress) -> list[CompletionField]:
+def document_fields(
+    document: Document, analysis: AnyAnalysis, progress: Progress = no_progress
+) -> list[CompletionField]:
     """A field for each hole's keypoints and one for those far from any; at least one."""
     table, roles = keypoint_arrays(document.keypoints)
     return [
@@ -224,6 +243,12 @@ def _widened(hole: np.ndarray, curves: Sequence[Curve], settings: FillSettings) 
     if not settings.feather:
         return hole, curves
     return grown(hole, settings.feather), [curve.extended(settings.feather) for curve in curves]
+
+
+def _checked_drawing(image: ArrayLike) -> np.ndarray:
+    if not is_drawing(image):
+        raise InputError("this is not a drawing on a plain ground, so it needs a mask")
+    return as_image(image)
 
 
 def _automatic_curves(image: np.ndarray, mask: np.ndarray, settings: CurveSettings, progress: Progress) -> list[Curve]:

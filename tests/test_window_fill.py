@@ -129,10 +129,11 @@ def test_a_fill_that_cannot_be_made_says_why(user):
 
 def test_the_next_spot_can_be_painted_while_a_fill_waits_to_be_applied(user):
     user.load(horizon(masked=True))
-    user.editor.lanes.fill.hold(True)
+    user.editor.lanes.fill.may_start = lambda job: False
     user.keys("Return", "Return")
     user.click((20, 20))
-    user.editor.lanes.fill.hold(False)
+    user.editor.lanes.fill.may_start = lambda job: True
+    user.editor.lanes.fill.advance()
     user.wait()
     assert (user.document.image == scf.inpaint(horizon().image, horizon(masked=True).masks["hole"])).all()
     assert user.document.masks["hole"][20, 20] and not user.document.masks["hole"][42:].any()

@@ -7,7 +7,6 @@ from scf_editor import pipeline
 from scf_editor.cli.batches import run
 from scf_editor.cli.notes import walks_of
 from scf_editor.cli.options import Options, Output
-from scf_editor.contours.analysis import Analysis
 from scf_editor.files.access import suffix_of
 from scf_editor.files.curves import write_curves
 from scf_editor.files.documents import DOCUMENT_SUFFIXES, files_in, read_document
@@ -34,7 +33,7 @@ def field(scene: Path, /, *, output: Output, settings: Annotated[FieldSettings, 
         suffix_of(path, DOCUMENT_SUFFIXES)
         document = read_document(path)
         document.settings = document.settings.replace(**settings.model_dump(exclude_unset=True))
-        analysis = Analysis(document.image, document.masks["hole"])
+        analysis = pipeline.analysis_of(document)
         if suffix in FIELD_SUFFIXES:
             document = pipeline.with_detection(document, analysis)
             fields = pipeline.document_fields(document, analysis, progress)

@@ -1,23 +1,62 @@
 """Opening any file as a document, and finding the files that belong together in a folder."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from scf_editor.document import Document
+import numpy as np
+
+from scf_editor.document import Document, Picture
+from scf_editor.drawings.scans import is_drawing
+from scf_editor.errors import InputError
 from scf_editor.files.access import concerning
+from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing, read_drawing_picture
 from scf_editor.files.images import IMAGE_SUFFIXES, read_picture
 from scf_editor.files.projects import PROJECT_SUFFIX, read_project
 from scf_editor.files.scenes import SCENE_SUFFIXES, read_scene
+from scf_editor.files.segments import SEGMENTS_SUFFIX, read_segments
+from scf_editor.grouping.primitives import drawing_segments
+from scf_editor.lines import Lines
+from scf_editor.settings.document import DocumentSettings, ViewSettings
 
 DOCUMENT_SUFFIXES = (PROJECT_SUFFIX, *SCENE_SUFFIXES)
+LINE_SUFFIXES = (SEGMENTS_SUFFIX, *DRAWING_SUFFIXES)
 
 
-def read_document(path: Path) -> Document:
-    """A project, a scene or an image."""
-    if path.suffix.lower() == PROJECT_SUFFIX:
+def read_document(path: Path, which: int | str | None = None) -> Document:
+    """A project, a scene, a segments file, a vector drawing (`which`, of several), or an image."""
+    suffix = path.suffix.lower()
+    if suffix == PROJECT_SUFFIX:
         return read_project(path)
-    if path.suffix.lower() in SCENE_SUFFIXES:
+    if suffix in SCENE_SUFFIXES:
         return read_scene(path)
-    return Document.new(path.stem, read_picture(path))
+    if suffix == SEGMENTS_SUFFIX:
+        page = read_segments(path)
+        with concerning(path):
+            segments, shape = page.fitted()
+        return lines_document(path.stem, replace(page.lines, segments=segments), shape)
+    if suffix not in DRAWING_SUFFIXES:
+        return picture_document(path.stem, read_picture(path))
+    document = picture_document(path.stem, read_drawing_picture(path, which))
+    document.drawing = read_drawing(path, which)
+    with suppress(InputError):  # too many to group is no reason not to open it
+        document.lines = Lines.of(drawing_segments(document.drawing.strokes))
+    return document
+
+
+def picture_document(name: str, picture: Picture) -> Document:
+    """A drawing opens with its own gaps completed."""
+    document = Document.new(name, picture)
+    if is_drawing(document.image):
+        document.settings, document.view = DocumentSettings(as_drawing=True), ViewSettings(task="field")
+    return document
+
+
+def lines_document(name: str, lines: Lines, shape: tuple[int, int]) -> Document:
+    """Lines on a white page."""
+    document = Document.new(name, Picture(np.full(shape, 255, np.uint8)))
+    document.lines, document.view = lines, ViewSettings(task="group")
+    return document
 
 
 def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scf_editor.document import Edits
 from scf_editor.geometry import Role
-from scf_editor.gui import editing, mask_operations
+from scf_editor.gui import editing, examples, mask_operations, networks, outlines, teaching
+from scf_editor.neural.network import Kind
+from scf_editor.settings.document import Task
 
 if TYPE_CHECKING:
     from scf_editor.gui.window import Window
@@ -21,12 +23,46 @@ def _open(window: "Window") -> bool:
     return window.session.is_open
 
 
-def _painted(window: "Window") -> bool:
-    return window.session.coverage[window.editor.target].any()
+def _in(*tasks: Task) -> Test:
+    return lambda window: window.session.document.view.task in tasks
 
 
-def _filling(window: "Window") -> bool:
-    return window.editor.filling.wanted
+_masking = _in("retouch", "field")
+
+
+def _painted(window: "Window") -> object:
+    return _masking(window) and window.session.coverage[window.editor.target].any()
+
+
+def _filling(window: "Window") -> object:
+    return _masking(window) and window.editor.filling.wanted
+
+
+def _picked(least: int = 1) -> Test:
+    return lambda window: teaching.picked_groups(window.editor) >= least
+
+
+def _labelled(window: "Window") -> bool:
+    groups = window.editor.groups
+    return groups.active and groups.lines is not None and groups.lines.known.max(initial=-1) >= 0
+
+
+def _possible(window: "Window") -> object:
+    return window.editor.stimulus.active and window.editor.stimulus.result and not window.editor.stimulus.problem
+
+
+def _edgeconnect(window: "Window") -> bool:
+    network = window.editor.filling.filler.network
+    return network is not None and network.kind is Kind.INPAINTING
+
+
+def _guess_edges(window: "Window") -> None:
+    filling = window.editor.filling
+    filling.use_network(filling.filler.network, not filling.filler.guessed)
+
+
+def _delete(window: "Window") -> None:
+    (teaching.delete if window.editor.groups.active else editing.delete)(window.editor)
 
 
 def _has_keypoints(window: "Window") -> bool:
@@ -70,6 +106,10 @@ def _turn(text: str, degrees: float, key: str) -> Command:
     return Command(text, lambda w: editing.turn_by(w.editor, degrees), key, enabled=_selected(1), on_canvas=True)
 
 
+def _task(task: Task, key: str) -> Command:
+    return Command(task.capitalize(), lambda w: w.session.show(task=task), key, checked=_in(task))
+
+
 def _theme(name: str, text: str) -> Command:
     return Command(text, lambda w: w.set_theme(name), enabled=_always, checked=lambda w: w.theme == name)
 
@@ -82,6 +122,8 @@ def _view(text: str, run: Callable[["Window"], object], keys: str, icon: str = "
 COMMANDS = {
     "open": Command("Open…", lambda w: w.storage.choose_and_open(), "Ctrl+O", "mdi6.folder-open-outline", _always),
     "new": Command("New blank scene…", lambda w: w.storage.new_scene(), "Ctrl+N", enabled=_always),
+    "new_stimulus": Command("New stimulus", lambda w: w.storage.load(examples.stimulus_bench), "Ctrl+Shift+N",
+                            enabled=_always),
     "welcome": Command("Examples and recovery…", lambda w: w.show_welcome(), enabled=_always),
     "save": Command("Save project", lambda w: w.storage.save(), "Ctrl+S", "mdi6.content-save-outline"),
     "save_as": Command("Save project as…", lambda w: w.storage.save(ask=True), "Ctrl+Shift+S"),
@@ -96,8 +138,8 @@ COMMANDS = {
     "redo": Command("Redo", lambda w: w.session.history.redo(), "Ctrl+Shift+Z Ctrl+Y", "mdi6.redo",
                     lambda w: w.session.history.canRedo()),
     "paste": Command("Paste as new image", lambda w: w.paste(), "Ctrl+V", enabled=_always),
-    "delete": Command("Delete", lambda w: editing.delete(w.editor), "Del Backspace",
-                      enabled=lambda w: w.session.selection.keypoints or w.session.selection.guide),
+    "delete": Command("Delete", _delete, "Del Backspace",
+                      enabled=lambda w: w.session.selection.keypoints or w.session.selection.guide or _picked()(w)),
     "select_all": Command("Select all keypoints", lambda w: editing.select_all(w.editor), "Ctrl+A",
                           enabled=_has_keypoints),
     "escape": Command("Cancel", lambda w: w.escape(), "Esc", enabled=_always, interrupts=False),
@@ -108,14 +150,14 @@ COMMANDS = {
     "larger": _view("Larger brush", lambda w: w.editor.resize_brush(True), "]"),
     "grow": Command("Grow", lambda w: mask_operations.grow(w.editor, 1), "Ctrl+]", enabled=_painted),
     "shrink": Command("Shrink", lambda w: mask_operations.grow(w.editor, -1), "Ctrl+[", enabled=_painted),
-    "invert": Command("Invert", lambda w: mask_operations.invert(w.editor), "Ctrl+I"),
+    "invert": Command("Invert", lambda w: mask_operations.invert(w.editor), "Ctrl+I", enabled=_masking),
     "clear": Command("Clear", lambda w: w.session.clear_mask("Clear mask", w.editor.target), "Ctrl+D",
                      enabled=_painted),
-    "import_mask": Command("Import mask…", lambda w: w.import_mask()),
+    "import_mask": Command("Import mask…", lambda w: w.import_mask(), enabled=_masking),
     "export_mask": Command("Export mask…", lambda w: w.exports.mask(), enabled=_painted),
 
     "fill": Command("Fill", lambda w: w.editor.filling.start(), "F",
-                    enabled=lambda w: w.session.coverage["hole"].any() and not _filling(w)),
+                    enabled=lambda w: _masking(w) and w.session.coverage["hole"].any() and not _filling(w)),
     "vary": Command("Another variation", lambda w: w.editor.filling.vary(), "Shift+F", "mdi6.dice-5-outline", _filling),
     "apply": Command("Apply", lambda w: w.editor.filling.apply(), "Ctrl+Return", enabled=_filling),
     "discard": Command("Discard fill", lambda w: w.editor.filling.discard(), enabled=_filling),
@@ -123,6 +165,18 @@ COMMANDS = {
                      enabled=_filling, checked=lambda w: w.editor.shows_masks),
     "split": Command("Before / after", lambda w: w.editor.toggle_split(), "Y", "mdi6.compare",
                      lambda w: w.editor.split or w.editor.backdrop.retouched, lambda w: w.editor.split),
+    "network": Command("Fill with a network…", lambda w: networks.choose_network(w, w.editor, w.storage.folder)),
+    "patches": Command("Fill with patches", lambda w: w.editor.filling.use_network(None),
+                       enabled=lambda w: w.editor.filling.filler.network),
+    "network_edges": Command("Show the network’s edges",
+                             lambda w: w.editor.set_options(shows_network_edges=not w.editor.shows_network_edges),
+                             enabled=_edgeconnect, checked=lambda w: w.editor.shows_network_edges),
+    "edge_generator": Command("Add its edge generator…", lambda w: networks.choose_edge_generator(w, w.editor),
+                              enabled=_edgeconnect),
+    "guessed": Command("Use its own guessed edges", _guess_edges, checked=lambda w: w.editor.filling.filler.guessed,
+                       enabled=lambda w: _edgeconnect(w) and w.editor.filling.filler.network.guesses_edges),  # type: ignore[union-attr]
+    "export_edgeconnect": Command("Export for EdgeConnect…", lambda w: w.exports.edgeconnect(),
+                                  enabled=lambda w: w.session.coverage["hole"].any()),
 
     "source": _role(Role.SOURCE, "Source", "1"),
     "sink": _role(Role.SINK, "Sink", "2"),
@@ -139,11 +193,39 @@ COMMANDS = {
                       enabled=lambda w: w.session.selection.control is not None),
     "reset": Command("Remove all edits by hand", lambda w: w.session.edit("Remove edits", Edits()),
                      enabled=lambda w: w.session.document.edits != Edits()),
+    "fit_sigma": Command("Fit σ to the curves that I drew", lambda w: outlines.fit_sigma(w.editor),
+                         enabled=lambda w: w.session.document.edits.guides),
+    "edit_edges": Command("Make the edges editable", lambda w: outlines.edit_edges(w.editor), enabled=_in("edges")),
+    "export_edges": Command("Export edges…", lambda w: w.exports.edges(), enabled=_in("edges")),
 
-    "retouch": Command("Retouch", lambda w: w.session.show(task="retouch"), "F5",
-                       checked=lambda w: w.session.document.view.task == "retouch"),
-    "field": Command("Field", lambda w: w.session.show(task="field"), "F6",
-                     checked=lambda w: w.session.document.view.task == "field"),
+    "merge": Command("Merge groups", lambda w: teaching.hold(w.editor, merged=True), "Ctrl+G", enabled=_picked(2)),
+    "split_group": Command("Split group", lambda w: teaching.split(w.editor), "Ctrl+Shift+G", enabled=_picked()),
+    "hold": Command("Hold group as it is", lambda w: teaching.hold(w.editor, merged=False), enabled=_picked()),
+    "release": Command("Release group to the model", lambda w: teaching.release(w.editor),
+                       enabled=lambda w: teaching.holds_picked(w.editor)),
+    "to_keypoints": Command("Group to keypoints", lambda w: teaching.to_keypoints(w.editor), enabled=_picked()),
+    "to_mask": Command("Group to mask", lambda w: teaching.to_mask(w.editor), enabled=_picked()),
+    "learn": Command("Learn from my groups", lambda w: teaching.learn(w.editor), enabled=_labelled),
+    "load_weights": Command("Load weights…", lambda w: w.load_weights(), enabled=_in("group")),
+    "save_weights": Command("Save weights…", lambda w: w.exports.weights(), enabled=_in("group")),
+    "find_lines": Command("Find lines afresh", lambda w: w.session.set_lines("Find lines afresh", None),
+                          enabled=lambda w: w.editor.groups.active and w.session.document.lines is not None),
+    "group_curves": Command("Group the curves", lambda w: outlines.group_curves(w.editor),
+                            enabled=lambda w: w.editor.edges.active or w.session.document.edits.guides),
+    "export_groups": Command("Export groups…", lambda w: w.exports.groups(), enabled=_in("group")),
+    "export_sketch": Command("Export sketch…", lambda w: w.exports.sketch(), enabled=_in("sketch")),
+    "classify": Command("Classify the sketch…", lambda w: w.classify(), enabled=_in("sketch")),
+
+    "export_stimulus": Command("Save stimulus…", lambda w: w.exports.stimulus(), enabled=_possible),
+    "make_set": Command("Make a set…", lambda w: w.bench.make_set(), enabled=_possible),
+    "table_set": Command("Make a set from a table…", lambda w: w.bench.set_from_table(), enabled=_always),
+    "import_drawing": Command("Choose a drawing…", lambda w: w.bench.import_drawing(), enabled=_in("stimulus")),
+    "load_display": Command("Load display profile…", lambda w: w.bench.load_display(), enabled=_in("stimulus")),
+    "save_display": Command("Save display profile…", lambda w: w.exports.display(), enabled=_in("stimulus")),
+    "open_stimulus": Command("Open it as a picture", lambda w: w.bench.open_as_picture(), enabled=_possible),
+
+    "retouch": _task("retouch", "F5"), "field": _task("field", "F6"), "edges": _task("edges", "F9"),
+    "group": _task("group", "F2"), "sketch": _task("sketch", "F3"), "stimulus": _task("stimulus", "F4"),
     "zoom_in": _view("Zoom in", lambda w: w.editor.viewport.zoom_by(1.5), "Ctrl++ Ctrl+="),
     "zoom_out": _view("Zoom out", lambda w: w.editor.viewport.zoom_by(1 / 1.5), "Ctrl+-"),
     "fit": _view("Fit", lambda w: w.editor.viewport.fit(), "Ctrl+0", "mdi6.fit-to-screen-outline"),
@@ -162,12 +244,19 @@ COMMANDS = {
 
 # "|" is a separator, and "recent" and "tools" are filled in by the window.
 MENUS = {
-    "&File": "new open recent welcome | save save_as | save_image export_view export_curves export_fields | quit",
+    "&File": "new new_stimulus open recent welcome | save save_as | save_image export_view export_curves "
+    "export_fields export_edges export_groups export_sketch | quit",
     "&Edit": "undo redo | paste | select_all delete | tools",
     "&Mask": "grow shrink invert clear | smaller larger | import_mask export_mask",
-    "F&ill": "fill vary apply discard | masks split",
-    "&Outlines": "source sink either | turn_left turn_right reverse | link forbid unlink next | corner | reset",
-    "&View": "retouch field | zoom_in zoom_out fit actual | tables history sheet schemes | system light dark",
+    "F&ill": "fill vary apply discard | masks split | "
+    "patches network edge_generator guessed network_edges export_edgeconnect",
+    "&Outlines": "source sink either | turn_left turn_right reverse | link forbid unlink next | corner | "
+    "fit_sigma edit_edges group_curves | reset",
+    "&Group": "merge split_group hold release | to_keypoints to_mask | learn load_weights save_weights | find_lines "
+    "| classify",
+    "&Stimulus": "export_stimulus make_set table_set | import_drawing load_display save_display | open_stimulus",
+    "&View": "retouch field edges group sketch stimulus | "
+    "zoom_in zoom_out fit actual | tables history sheet schemes | system light dark",
     "&Help": "shortcuts",
 }
 SELECTION_MENU = "source sink either reverse | link forbid unlink next | corner | delete"

@@ -47,7 +47,8 @@ class Canvas(QWidget):
         self._pressure = 1.0
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self.update)
-        editor.live.drawn.connect(self._patience.stop)
+        for signal in (editor.live.drawn, *(task.changed for task in editor.followers)):
+            signal.connect(self._patience.stop)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -55,7 +56,7 @@ class Canvas(QWidget):
         session = editor.session
         for signal in (editor.viewport.changed, editor.options_changed, editor.live.drawn, editor.backdrop.changed):
             signal.connect(self.update)
-        for signal in (session.viewed, session.settled):
+        for signal in (session.viewed, session.settled, *(task.changed for task in editor.followers)):
             signal.connect(self.update)
         for signal in (session.changed, session.selected):
             signal.connect(self._update_soon)
@@ -83,8 +84,7 @@ class Canvas(QWidget):
 
     def picture(self) -> QImage:
         """The part of the canvas that shows the image, with its layers and without the tool's cursor."""
-        ratio, (height, width) = self.devicePixelRatioF(), self._viewport.shape
-        area = self._viewport.rectangle(0, 0, width, height).toRect() & self.rect()
+        ratio, area = self.devicePixelRatioF(), self._viewport.page().toRect() & self.rect()
         image = QImage(area.size() * ratio, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(ratio)
         with QPainter(image) as painter:
@@ -253,7 +253,7 @@ class Canvas(QWidget):
 
     def _update_soon(self) -> None:
         """The field that follows in a few milliseconds brings a frame of its own, which one now would delay."""
-        if self._editor.lanes.live.idle:
+        if self._editor.lanes.live.idle and all(task.lane.idle for task in self._editor.followers):
             self.update()
         elif not self._patience.isActive():
             self._patience.start()

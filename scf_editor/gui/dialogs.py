@@ -5,10 +5,21 @@ from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QMessageBox, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QInputDialog,
+    QMessageBox,
+    QSpinBox,
+    QWidget,
+)
 
 Kinds = Mapping[str, Sequence[str]]
 """The kinds of file on offer, each with its suffixes."""
+
+JSON: Kinds = {"JSON": (".json",)}
 
 _Button, _Choice = QMessageBox.StandardButton, QDialogButtonBox.StandardButton
 
@@ -19,6 +30,18 @@ def ask_to_open(parent: QWidget, title: str, folder: Path, kinds: Kinds) -> Path
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
     return chosen
+
+
+def ask_for_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title, str(folder))
+    return Path(chosen) if chosen else None
+
+
+def ask_which(parent: QWidget, question: str, names: Sequence[str]) -> int | None:
+    """The number, from 1, of the one that is chosen."""
+    items = [f"{number}  {name}" for number, name in enumerate(names, 1)]
+    item, accepted = QInputDialog.getItem(parent, "SCF Editor", question, items, editable=False)
+    return items.index(item) + 1 if accepted else None
 
 
 def ask_to_save(parent: QWidget, title: str, suggestion: Path, kinds: Kinds) -> tuple[Path, str] | None:
@@ -61,6 +84,12 @@ def ask_about_unsaved(parent: QWidget, name: str, is_project: bool) -> Literal["
     box.setDefaultButton(_Button.Save)
     answer = box.exec()
     return "save" if answer == _Button.Save else "discard" if answer == _Button.Discard else "cancel"
+
+
+def confirm(parent: QWidget, question: str) -> bool:
+    box = _question(parent, question, _Button.Yes)
+    box.setDefaultButton(_Button.Cancel)
+    return box.exec() == _Button.Yes
 
 
 def confirm_discard(parent: QWidget, question: str) -> bool:

@@ -8,6 +8,10 @@ from scf_editor.gui.filling import Filling
 from scf_editor.gui.jobs import Lane
 from scf_editor.gui.live import Live
 from scf_editor.gui.session import Session
+from scf_editor.gui.tasks.edges import EdgesTask
+from scf_editor.gui.tasks.groups import GroupTask
+from scf_editor.gui.tasks.sketch import SketchTask
+from scf_editor.gui.tasks.stimulus import StimulusTask
 from scf_editor.gui.viewport import Viewport
 
 LARGEST_BRUSH = 2000
@@ -18,9 +22,13 @@ class Lanes:
 
     def __init__(self, parent: QObject) -> None:
         self.live, self.fill, self.study, self.probe, self.display, self.autosave = (Lane(parent) for _ in range(6))
-        self.files, self.masks, self.loading = (Lane(parent, keeps_all=True) for _ in range(3))
+        self.edges, self.group, self.sketch, self.stimulus, self.training, self.ranking = (
+            Lane(parent) for _ in range(6)
+        )
+        self.files, self.masks, self.loading, self.network = (Lane(parent, keeps_all=True) for _ in range(4))
         self.all: list[Lane] = list(vars(self).values())
-        self.cancellable = [self.files, self.masks, self.study, self.fill]
+        self.cancellable = [self.files, self.masks, self.study, self.network, self.training, self.fill]
+        self.cancellable += [self.edges, self.group, self.sketch, self.stimulus]
 
 
 class Editor(QObject):
@@ -31,12 +39,14 @@ class Editor(QObject):
     target : the mask that the mask tools paint.
     split : where the before/after divider stands, as a share of the canvas's width; None for no divider.
     shows_masks : whether the masks are tinted over a fill too.
+    shows_network_edges : whether the edges that EdgeConnect was given are drawn over its fill.
     peeking : whether the original is on show instead of the work.
     """
 
     options_changed = Signal()
     told = Signal(str)
     failed = Signal(str)
+    tool_wanted = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -46,7 +56,14 @@ class Editor(QObject):
         self.live = Live(self.session, self.viewport, lanes.live)
         self.filling = Filling(self.session, self.live, lanes.fill)
         self.backdrop = Backdrop(self.session, self.filling, self.viewport, lanes.display)
-        self.brush_size, self.peeking, self.shows_masks = 24, False, False
+        self.edges = EdgesTask(self.session, self.viewport, lanes.edges)
+        self.groups = GroupTask(self.session, self.viewport, lanes.group)
+        self.sketch = SketchTask(self.session, self.viewport, lanes.sketch, lanes.training, lanes.ranking)
+        self.stimulus = StimulusTask(self.session, self.viewport, lanes.stimulus)
+        self.followers = self.edges, self.groups, self.sketch, self.stimulus
+        for signal in (self.session.viewed, self.stimulus.changed):
+            signal.connect(self._frame_page)
+        self.brush_size, self.peeking, self.shows_masks, self.shows_network_edges = 24, False, False, False
         self.filling.applied.connect(lambda: self.set_options(target="hole", shows_masks=False))
         self.target: MaskName = "hole"
         self.split: float | None = None
@@ -87,6 +104,18 @@ class Editor(QObject):
             lane.clear()
         for lane in self.lanes.all:
             lane.close()
+        self.filling.close()
+
+    def _frame_page(self) -> None:
+        """A stimulus has a size of its own."""
+        document, bench = self.session.document, self.stimulus.result
+        shape = (
+            (bench.settings if bench else document.settings.bench).design.shape
+            if self.stimulus.active
+            else document.shape
+        )
+        if shape != self.viewport.shape:
+            self.viewport.fit(shape)
 
     def _explain_untraced(self) -> None:
         for (first, second), reason in self.live.solution.untraced[-1:] if self.live.solution else ():

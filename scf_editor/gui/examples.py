@@ -5,12 +5,15 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from scf_editor import masks
 from scf_editor.document import Document, Edits, Picture
+from scf_editor.files.documents import lines_document
 from scf_editor.files.images import read_picture
 from scf_editor.geometry import Keypoint, Role, angle_of, direction
+from scf_editor.lines import Lines
 from scf_editor.pixels import as_shape
 from scf_editor.settings.document import ViewSettings
 
@@ -23,7 +26,7 @@ class Example(NamedTuple):
 
 def taped_photo() -> Document:
     """A photo with two strips of tape across its outlines, and a mask over them."""
-    document = Document.new("coffee", read_picture(Path(str(files("scf_editor.resources") / "coffee.png"))))
+    document = _coffee()
     for centre, angle, length in (((474, 215), 12, 50), ((88, 56), 122, 44)):
         along, across = direction([angle, angle + 90])
         for margin, target, value in ((0, document.image, (70, 190, 200)), (4, document.masks["hole"], True)):
@@ -51,6 +54,49 @@ def two_keypoints() -> Document:
     return _scene("Two keypoints", np.zeros((256, 256), np.uint8), keypoints)
 
 
+def proximity_or_similarity() -> Document:
+    """Bars that are nearer along rows, and alike along columns."""
+    centres = np.array([(70 + 52 * column, 60 + 70 * row) for row in range(6) for column in range(10)])
+    return _display("Proximity or similarity", centres, np.tile([45, 135], 30), 30)
+
+
+def proximity_or_continuity() -> Document:
+    """Dashes that are nearer along columns, and in line along rows."""
+    centres = np.array([(70 + 78 * column, 60 + 44 * row) for row in range(9) for column in range(7)])
+    return _display("Proximity or continuity", centres, np.zeros(len(centres)), 40)
+
+
+def _display(name: str, centres: np.ndarray, angles: np.ndarray, length: float) -> Document:
+    half = direction(angles) * length / 2
+    width, height = (centres.max(axis=0) + centres.min(axis=0) + 1).tolist()
+    return lines_document(name, Lines.of(np.hstack([centres - half, centres + half])), (height, width))
+
+
+def noisy_letters() -> Document:
+    """Grey on grey, under noise of 39% of the range."""
+    letters = cv2.putText(np.zeros((320, 480), np.uint8), "SCF", (35, 240), cv2.FONT_HERSHEY_SIMPLEX, 7, (255,), 28)
+    values = np.random.default_rng(0).normal(0.36 + 0.28 * letters / 255, 0.39)
+    document = Document.new("Noisy letters", Picture(np.rint(255 * values.clip(0, 1)).astype(np.uint8)))
+    document.view = ViewSettings(task="edges")
+    return document
+
+
+def sketched_photo() -> Document:
+    document = _coffee()
+    document.view = ViewSettings(task="sketch")
+    return document
+
+
+def stimulus_bench() -> Document:
+    document = blank_scene((512, 512))
+    document.name, document.view = "stimulus", ViewSettings(task="stimulus")
+    return document
+
+
+def _coffee() -> Document:
+    return Document.new("coffee", read_picture(Path(str(files("scf_editor.resources") / "coffee.png"))))
+
+
 def blank_scene(shape: tuple[int, int]) -> Document:
     return _scene("Scene", np.zeros(as_shape(shape), np.uint8), [])
 
@@ -65,4 +111,9 @@ EXAMPLES = (
     Example("Retouch a photo", "Take the tape off, and keep the outlines", taped_photo),
     Example("Kanizsa triangle", "See the edges that are not there", kanizsa_triangle),
     Example("Two keypoints", "Drag one, and watch the field follow", two_keypoints),
+    Example("Design a stimulus", "From sliders to a set for PsychoPy", stimulus_bench),
+    Example("Proximity or similarity", "Raise Similarity: rows become columns", proximity_or_similarity),
+    Example("Proximity or continuity", "Raise Continuity: columns become rows", proximity_or_continuity),
+    Example("Edges in noise", "Find outlines that are barely there", noisy_letters),
+    Example("Photo to sketch", "Keep only the lines that matter", sketched_photo),
 )

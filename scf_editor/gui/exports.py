@@ -16,15 +16,22 @@ from scf_editor.files.access import suffix_of
 from scf_editor.files.curves import write_curves
 from scf_editor.files.fields import write_fields
 from scf_editor.files.images import check_format, formats_for, write_mask, write_picture
+from scf_editor.files.segments import Page, write_groups
+from scf_editor.files.weights import write_weights
+from scf_editor.geometry import Curve
 from scf_editor.gui import dialogs
 from scf_editor.gui.editor import Editor
-from scf_editor.gui.filling import filled_image
 from scf_editor.gui.jobs import Job
 from scf_editor.gui.pyramids import pixels_of
 from scf_editor.gui.storage import Storage
+from scf_editor.gui.tasks.stimulus import stimulus_of
+from scf_editor.gui.teaching import weights_in_force
 from scf_editor.progress import Progress
+from scf_editor.settings.document import BenchSettings
+from scf_editor.settings.grouping import GroupSettings
 
 _PNG: dialogs.Kinds = {"PNG": (".png",)}
+_SVG: dialogs.Kinds = {"SVG": (".svg",)}
 
 
 class Exports:
@@ -35,19 +42,21 @@ class Exports:
         """The picture as it is shown: with the fill that waits to be applied, at full resolution."""
         editor, session, source = self._editor, self._editor.session, self._storage.source
         document, final, filling = session.snapshot(), editor.filling.final, editor.filling.wanted
-        kinds = formats_for(document.image)
+        kinds, filler = formats_for(document.image), editor.filling.filler
         suffixes = [suffix for group in kinds.values() for suffix in group]
         suffix = source.suffix.lower() if source and source.suffix.lower() in suffixes else suffixes[0]
         solve, unfilled = self._editor.live.solver(), session.coverage["hole"].any() and not filling
         # Then the image is all that there is to keep.
         complete = not self._storage.project and document.edits == Edits()
+        complete &= document.lines is None and document.drawing is None
+        complete &= (document.settings.bench, document.settings.grouping) == (BenchSettings(), GroupSettings())
         complete &= not any(coverage.any() for coverage in session.coverage.values())
 
         def write(path: Path, _: str, progress: Progress) -> None:
             check_format(path, document.image)
             pixels = final.image if final else document.image
             if filling and not final:
-                pixels = filled_image(document, solve(progress), False, progress)
+                pixels = filler.image(document, solve(progress), False, progress)
             write_picture(path, document.original._replace(pixels=pixels))
 
         note = " The painted area is not filled in it." if unfilled else ""
@@ -67,7 +76,7 @@ class Exports:
             document = solution.document
             write_curves(path, solution.curves, document.image, document.masks["hole"], document.original.profile)
 
-        self._export("Export curves", "-curves.svg", {"SVG": (".svg",), "JSON": (".json",)}, write)
+        self._export("Export curves", "-curves.svg", {**_SVG, **dialogs.JSON}, write)
 
     def fields(self) -> None:
         document, solve = self._editor.session.document, self._editor.live.solver()
@@ -81,6 +90,86 @@ class Exports:
             write_fields(path, pipeline.document_fields(document, solution.analysis, progress), progress)
 
         self._export(f"Export fields: {size}", "-fields.npz", dict.fromkeys(schemes, (".npz",)), write)
+
+    def edges(self) -> None:
+        """Once they have been made editable, the outlines as edited."""
+        document, solve = self._editor.session.snapshot(), self._editor.edges.solver()
+
+        def write(path: Path, _: str, progress: Progress) -> None:
+            from scf_editor.edges.outlines import edge_map
+
+            curves = [Curve(guide.points) for guide in document.edits.guides] or solve(progress).stages.curves
+            if path.suffix.lower() == ".png":
+                return write_mask(path, edge_map(curves, document.shape))
+            write_curves(path, curves, document.image, document.masks["hole"])
+
+        self._export("Export edges", "-edges.png", {**_PNG, **_SVG, **dialogs.JSON}, write, needs="edges")
+
+    def groups(self) -> None:
+        solve = self._editor.groups.solver()
+
+        def write(path: Path, _: str, progress: Progress) -> None:
+            groups = solve(progress)
+            photo = groups.document.image if groups.grouper.material == "contours" else None
+            write_groups(path, Page(groups.lines, groups.document.shape), groups.labels, photo)
+
+        self._export("Export groups", "-groups.svg", {**_SVG, **dialogs.JSON, **_PNG}, write, needs="group")
+
+    def weights(self) -> None:
+        solve = self._editor.groups.solver()
+
+        def write(path: Path, _: str, progress: Progress) -> None:
+            write_weights(path, weights_in_force(solve(progress)))
+
+        self._export("Save weights", "-weights.json", dialogs.JSON, write, needs="group")
+
+    def sketch(self) -> None:
+        solve = self._editor.sketch.solver()
+
+        def write(path: Path, _: str, progress: Progress) -> None:
+            from scf_editor.files.sketches import write_sketch
+
+            write_sketch(path, solve(progress).sketch)
+
+        self._export("Save sketch", "-sketch.svg", {**_SVG, **_PNG}, write, needs="sketch")
+
+    def stimulus(self) -> None:
+        document = self._editor.session.snapshot()
+
+        def write(path: Path, _: str, progress: Progress) -> None:
+            from scf_editor.files.stimuli import write_stimulus
+
+            write_stimulus(path, stimulus_of(document, progress))
+
+        self._export(
+            "Save stimulus", f"-{document.settings.bench.design.kind}.png", {**_PNG, **_SVG}, write, needs="stimulus"
+        )
+
+    def display(self) -> None:
+        from scf_editor.files.stimuli import write_display
+
+        display = self._editor.session.document.settings.bench.display
+        self._export(
+            "Save display profile", "-display.json", dialogs.JSON, lambda path, *_: write_display(path, display)
+        )
+
+    def edgeconnect(self) -> None:
+        if not (folder := dialogs.ask_for_folder(self._window, "Folder for EdgeConnect’s input", self._storage.folder)):
+            return
+        solve, name, source = self._editor.live.solver(), self._storage.suggestion("").name, self._storage.source
+
+        def write(progress: Progress) -> None:
+            from scf_editor.files.edgeconnect import check_apart, write_edgeconnect
+            from scf_editor.neural.fill import edgeconnect_input
+
+            check_apart(folder, filter(None, [source]))
+            document = (solution := solve(progress)).document
+            write_edgeconnect(
+                folder, name, edgeconnect_input(document.image, document.masks["hole"], solution.curves, progress)
+            )
+
+        told = f"Saved the image, mask and edge map in {folder.name}."
+        self._editor.lanes.files.submit(Job("Saving", write, lambda _: self._editor.told.emit(told), finishes=True))
 
     def view(self, image: QImage, ending: str = "view") -> None:
         def write(path: Path, _: str, progress: Progress) -> None:
@@ -97,6 +186,7 @@ class Exports:
         write: Callable[[Path, str, Progress], None],
         note: str = "",
         then: Callable[[], None] = lambda: None,
+        needs: str = "",
     ) -> None:
         if not (chosen := dialogs.ask_to_save(self._window, title, self._storage.suggestion(ending), kinds)):
             return
@@ -105,4 +195,6 @@ class Exports:
             then()
             self._editor.told.emit(f"Saved {chosen[0].name}.{note}")
 
-        self._editor.lanes.files.submit(Job("Saving", lambda progress: write(*chosen, progress), done, finishes=True))
+        self._editor.lanes.files.submit(
+            Job("Saving", lambda progress: write(*chosen, progress), done, finishes=True, needs=needs)
+        )

@@ -8,28 +8,54 @@ from PySide6.QtCore import QObject, Signal
 
 from scf_editor import pipeline
 from scf_editor.document import Document
+from scf_editor.geometry import Grid
 from scf_editor.gui.jobs import Job, Lane
 from scf_editor.gui.live import Live
+from scf_editor.gui.overlay import Raster
 from scf_editor.gui.pyramids import Pyramid, retouches
 from scf_editor.gui.session import Session
 from scf_editor.gui.solution import Solution
 from scf_editor.inpainting.preview import preview_step
-from scf_editor.masks import Window, changed_windows
+from scf_editor.masks import Window, changed_windows, window_of
+from scf_editor.neural.network import Kind, Network
 from scf_editor.progress import Progress, portion
+
+
+class Filler(NamedTuple):
+    """What fills: patches, or a network, under our curves or under the edges that it has `guessed`."""
+
+    network: Network | None = None
+    guessed: bool = False
+
+    def image(self, document: Document, solution: Solution, preview: bool, progress: Progress) -> np.ndarray:
+        arguments = document.image, document.masks["hole"], solution.curves, document.settings, document.sample_area()
+        return pipeline.fill(*arguments, preview, progress, network=self.network, guessed=self.guessed)
+
+    def edges(self, document: Document, solution: Solution, progress: Progress) -> Raster | None:
+        """Those that EdgeConnect is given: white round the hole, and in it green if ours or blue if guessed."""
+        if not self.network or self.network.kind is not Kind.INPAINTING:
+            return None
+        hole, guesser = document.masks["hole"], self.network if self.guessed else None
+        edges = pipeline.network_edges(document.image, hole, solution.curves, document.settings, guesser, progress)
+        rows, columns = window = window_of(edges)
+        inks = np.array([0, 0xFFFFFFFF, 0xFF4080FF if self.guessed else 0xFF30E060], np.uint32)
+        pixels = inks[edges[window] * (np.uint8(1) + hole[window])]
+        return (
+            Raster("edges", Grid(len(pixels), pixels.shape[1], columns.start, rows.start), pixels)
+            if pixels.size
+            else None
+        )
 
 
 class Proposal(NamedTuple):
     """A fill of a snapshot. `filled` is where it changed the image, or None while it is only a preview."""
 
     document: Document
+    filler: Filler
     image: np.ndarray
     retouches: Sequence[Pyramid]
     filled: list[Window] | None
-
-
-def filled_image(document: Document, solution: Solution, preview: bool, progress: Progress) -> np.ndarray:
-    hole, area = document.masks["hole"], document.sample_area()
-    return pipeline.fill(document.image, hole, solution.curves, document.settings, area, preview, progress)
+    edges: Raster | None
 
 
 class Filling(QObject):
@@ -40,6 +66,7 @@ class Filling(QObject):
         super().__init__(session)
         self._session, self._live, self._lane = session, live, lane
         self.proposal: Proposal | None = None
+        self.filler = Filler()
         self._asked: tuple[Document, bool] | None = None
         self._to_apply: Document | None = None
         session.opened.connect(self._drop)
@@ -56,7 +83,20 @@ class Filling(QObject):
         """The full-resolution fill of the document as it stands."""
         proposal = self.proposal
         ready = proposal and proposal.filled is not None and proposal.document.fills_like(self._session.document)
-        return proposal if ready else None
+        return proposal if proposal and ready and proposal.filler == self.filler else None
+
+    def use_network(self, network: Network | None, guessed: bool = False) -> None:
+        old, self.filler = self.filler.network, Filler(network, guessed)
+        self._lane.clear()
+        self._asked = self._to_apply = None
+        if old and old is not network:
+            old.close()
+        self._follow()
+        self.changed.emit()
+
+    def close(self) -> None:
+        if self.filler.network:
+            self.filler.network.close()
 
     def start(self) -> None:
         self._session.adjust("Fill", filling=True)
@@ -98,7 +138,7 @@ class Filling(QObject):
     def _follow(self) -> None:
         session = self._session
         if not self.wanted:
-            if self._asked:
+            if self._asked or self.proposal:
                 self._drop()
             return
         if waiting := self._to_apply:
@@ -120,18 +160,20 @@ class Filling(QObject):
             self._submit(document, preview=False)
 
     def _submit(self, document: Document, preview: bool) -> None:
-        solve = self._live.solver(document)
+        solve, filler = self._live.solver(document), self.filler
 
         def work(progress: Progress) -> Proposal:
             solution = solve(portion(progress, 0, 0))
             rough = preview and preview_step(document.masks["hole"]) > 1
-            image = filled_image(document, solution, rough, progress)
+            image = filler.image(document, solution, rough, progress)
             filled = None if rough else changed_windows(document.image, image)
-            return Proposal(document, image, retouches(document.original, image, progress), filled)
+            edges = None if rough else filler.edges(document, solution, portion(progress, 1, 1))
+            return Proposal(document, filler, image, retouches(document.original, image, progress), filled, edges)
 
         self._asked = document, preview
+        yields = not preview and not filler.network  # a cancel would end the network's process, which is slow to start
         label = "Filling" if preview else "Filling at full resolution"
-        self._lane.submit(Job(label, work, self._show, yields=not preview, stopped=self.discard))
+        self._lane.submit(Job(label, work, self._show, yields=yields, stopped=self.discard))
 
     def _show(self, proposal: Proposal) -> None:
         self.proposal = proposal

@@ -10,6 +10,8 @@ import numpy as np
 from PySide6.QtGui import QUndoCommand
 
 from scf_editor.document import MASK_NAMES, Document, Edits, MaskName
+from scf_editor.drawings.strokes import Drawing
+from scf_editor.lines import Lines
 from scf_editor.masks import Window
 from scf_editor.settings.document import DocumentSettings
 
@@ -33,6 +35,8 @@ class Difference:
 
     edits: tuple[Edits, Edits]
     settings: tuple[DocumentSettings, DocumentSettings]
+    lines: tuple[Lines | None, Lines | None]
+    drawings: tuple[Drawing | None, Drawing | None]
     flips: list[MaskFlip]
     patches: list[tuple[Window, tuple[np.ndarray, np.ndarray]]]
     images: tuple[weakref.ref[np.ndarray], weakref.ref[np.ndarray]]
@@ -48,7 +52,8 @@ class Difference:
                 flips.append(MaskFlip(name, window, zlib.compress(bits.tobytes(), 1)))
         patches = [(window, (before.image[window].copy(), after.image[window].copy())) for window in filled]
         images = weakref.ref(before.image), weakref.ref(after.image)
-        return cls((before.edits, after.edits), (before.settings, after.settings), flips, patches, images)
+        values = (before.edits, after.edits), (before.settings, after.settings)
+        return cls(*values, (before.lines, after.lines), (before.drawing, after.drawing), flips, patches, images)
 
     def image(self, present: np.ndarray, forward: bool) -> np.ndarray:
         """The image on one side of the step, given that on the other."""
@@ -62,7 +67,8 @@ class Difference:
     @property
     def empty(self) -> bool:
         same_values = self.edits[0] == self.edits[1] and self.settings[0] == self.settings[1]
-        return same_values and not self.flips and not self.patches
+        same_arrays = self.lines[0] is self.lines[1] and self.drawings[0] is self.drawings[1]
+        return same_values and same_arrays and not self.flips and not self.patches
 
 
 class Step(QUndoCommand):

@@ -24,6 +24,7 @@ class Job:
     yields : whether a newer job cancels it. Previews do not yield, or a drag would never show one.
     finishes : whether `done` is still called if a cancel came too late to stop the work, as when a file got written.
     stopped : called instead of `done` if the user cancels it.
+    needs : the stage of `rehearsal` whose kernels it calls, beyond those that its lane waits for.
     """
 
     label: str
@@ -32,6 +33,7 @@ class Job:
     yields: bool = False
     finishes: bool = False
     stopped: Callable[[], object] = lambda: None
+    needs: str = ""
     share: float = 0.0
     started: float = 0.0
     cancelled: bool = False
@@ -43,7 +45,12 @@ class Job:
 
 
 class Lane(QObject):
-    """Runs one job at a time. Only the newest one waits, unless the lane `keeps_all`."""
+    """Runs one job at a time. Only the newest one waits, unless the lane `keeps_all`.
+
+    Attributes
+    ----------
+    may_start : asked before each job. One that is refused waits for the next `advance`.
+    """
 
     changed = Signal()
     failed = Signal(str)
@@ -53,7 +60,7 @@ class Lane(QObject):
         super().__init__(parent)
         self.running: Job | None = None
         self._waiting: deque[Job] = deque(maxlen=None if keeps_all else 1)
-        self._holds = 0
+        self.may_start: Callable[[Job], bool] = lambda job: True
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="scf-job")
         self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
@@ -70,12 +77,7 @@ class Lane(QObject):
         if self.running and self.running.yields:
             self.running.cancelled = True
         self._waiting.append(job)
-        self._advance()
-
-    def hold(self, held: bool) -> None:
-        """Jobs wait until every hold has been let go."""
-        self._holds += 1 if held else -1
-        self._advance()
+        self.advance()
 
     def clear(self) -> list[Job]:
         """Drop all work, since nobody wants it any more, and return what was dropped."""
@@ -93,11 +95,11 @@ class Lane(QObject):
 
     def close(self) -> None:
         self.clear()
-        self._holds += 1
+        self.may_start = lambda job: False
         self._thread.shutdown()
 
-    def _advance(self) -> None:
-        if self._waiting and not self.running and not self._holds:
+    def advance(self) -> None:
+        if self._waiting and not self.running and self.may_start(self._waiting[0]):
             job = self.running = self._waiting.popleft()
             job.started = time.monotonic()
             self._thread.submit(job.work, job.report).add_done_callback(self._finished.emit)
@@ -105,7 +107,7 @@ class Lane(QObject):
 
     def _finish(self, future: Future[Any]) -> None:
         job, self.running = self.running, None
-        self._advance()
+        self.advance()
         error = future.exception()
         if not job or isinstance(error, Cancelled) or (job.cancelled and not job.finishes):
             return

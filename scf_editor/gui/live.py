@@ -86,7 +86,8 @@ class Live(QObject):
             return solution, render(solution, request, portion(progress, 0.5, 1)) if layered else Overlay()
 
         label = "Computing the field" if layered else "Finding outlines"
-        self._lane.submit(Job(label, work, partial(self._show, draft and layered), not draft))
+        needs = "drawing" if document.settings.as_drawing else ""
+        self._lane.submit(Job(label, work, partial(self._show, draft and layered), not draft, needs=needs))
 
     def _show(self, refine: bool, result: tuple[Solution, Overlay]) -> None:
         solution, overlay = result

@@ -9,7 +9,9 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from scf_editor.colours import CURVE_COLOUR
 from scf_editor.geometry import Keypoint, Role, direction
-from scf_editor.gui.overlay import ARROW_SPACING
+from scf_editor.gui.overlay import ARROW_SPACING, Raster
+from scf_editor.gui.pyramids import as_qimage
+from scf_editor.gui.viewport import Viewport
 from scf_editor.guides import Guide
 
 TRACED, DRAWN, SELECTED = QColor(*CURVE_COLOUR), QColor(255, 214, 64), QColor(255, 255, 255)
@@ -36,6 +38,13 @@ def draw_line(painter: QPainter, points: np.ndarray, colour: QColor, width: floa
     painter.drawPolyline(line)
     painter.setPen(pen(colour, width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
     painter.drawPolyline(line)
+
+
+def draw_raster(painter: QPainter, viewport: Viewport, raster: Raster) -> None:
+    height, width, x, y, step = raster.grid
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    target = viewport.rectangle(x + (1 - step) / 2, y + (1 - step) / 2, width * step, height * step)
+    painter.drawImage(target, as_qimage(raster.pixels))
 
 
 def draw_hairlines(painter: QPainter, paths: Sequence[np.ndarray], colour: QColor) -> None:

@@ -79,11 +79,7 @@ def render(solution: Solution, request: Request, progress: Progress) -> Overlay:
     parts = [(scene, window) for scene, window in parts if layers and _area(window)]
     walks = {f"σ {scene.sigma:.3g}, τ {scene.tau:.3g}, " for scene, _ in parts}
     overlay.walk = walks.pop() if len(walks) == 1 else ""
-    weight = len(layers) * (1 if view.orientation is None else 3)
-    step = max(
-        step_for(weight * sum(_area(w) * len(scene.roles) for scene, w in parts), _LOOKUPS[request.draft]),
-        step_for(weight * sum(_area(w) for _, w in parts), _MOST_CELLS[request.draft]),
-    )
+    step = _step(parts, len(layers) * (1 if view.orientation is None else 3), request.draft)
     for number, (scene, window) in enumerate(parts):
         grid, report = grid_over(window, step), portion(progress, number / len(parts), (number + 1) / len(parts))
         for layer in layers:
@@ -95,13 +91,30 @@ def render(solution: Solution, request: Request, progress: Progress) -> Overlay:
             if view.opacity(layer):
                 _add(overlay, layer, grid, brightness, ramp(layer)[brightness])
             if layer == steering and view.opacity("hue"):
-                _add(overlay, "hue", grid, brightness, _hues(summary.theta_star, brightness))
+                _add(overlay, "hue", grid, brightness, hues(summary.theta_star, brightness))
             if layer == steering and view.opacity("arrows"):
                 arrows = _arrows(summary, brightness, grid, request.zoom)
                 if layer == "completion":
                     _break_ties(arrows, solution)
                 overlay.arrows = np.vstack([overlay.arrows, arrows])
     return overlay
+
+
+def field_raster(scene: Scene, shape: tuple[int, int], draft: bool, progress: Progress) -> Raster | None:
+    """A scene's completion field over a whole image, in log colours."""
+    window, overlay = _reach(scene, ["completion"], np.s_[0 : shape[0], 0 : shape[1]], shape), Overlay()
+    grid = grid_over(window, _step([(scene, window)], 1, draft))
+    density = scene.summary("completion", grid, None, draft, progress).density
+    brightness = levels(density, bright_value(density))
+    _add(overlay, "completion", grid, brightness, ramp("completion")[brightness])
+    return overlay.rasters[0] if overlay.rasters else None
+
+
+def _step(parts: list[tuple[Scene, Window]], weight: int, draft: bool) -> float:
+    return max(
+        step_for(weight * sum(_area(window) * len(scene.roles) for scene, window in parts), _LOOKUPS[draft]),
+        step_for(weight * sum(_area(window) for _, window in parts), _MOST_CELLS[draft]),
+    )
 
 
 @cache
@@ -138,7 +151,7 @@ def _reach(scene: Scene, layers: list[Layer], view: Window, shape: tuple[int, in
     return window_shared(window_round(scene.keypoints[:, :2], margin + 8, shape), view)
 
 
-def _hues(theta: np.ndarray, brightness: np.ndarray) -> np.ndarray:
+def hues(theta: np.ndarray, brightness: np.ndarray) -> np.ndarray:
     """Opposite headings share a hue, as they share a contour."""
     alpha = cv2.convertScaleAbs(brightness, alpha=2)
     hsv = cv2.merge([(theta % 180).astype(np.uint8), np.full_like(alpha, 230), alpha])

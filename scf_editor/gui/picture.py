@@ -8,7 +8,6 @@ from scf_editor.document import MaskName
 from scf_editor.gui import marks
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.legend import draw_legend
-from scf_editor.gui.pyramids import as_qimage
 
 MASK_COLOURS: dict[MaskName, QColor] = {
     "allow": QColor(40, 200, 90, 90),
@@ -24,10 +23,13 @@ _Mode = QPainter.CompositionMode
 def draw_picture(painter: QPainter, area: QRectF, frame: QRectF, editor: Editor, editing_curves: bool) -> None:
     """Draw an area of the canvas, with captions at the edges of `frame`."""
     viewport, backdrop, view = editor.viewport, editor.backdrop, editor.session.document.view
-    height, width = viewport.shape
+    if editor.stimulus.active:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        editor.stimulus.draw(painter, area, bare=editor.peeking)
+        return
     divider = None if editor.split is None else editor.split * viewport.size[0]
     painter.save()
-    painter.setClipRect(viewport.rectangle(0, 0, width, height).toRect(), Qt.ClipOperation.IntersectClip)
+    painter.setClipRect(viewport.page().toRect(), Qt.ClipOperation.IntersectClip)
     backdrop.draw_original(painter, area)
     if editor.peeking:
         painter.restore()
@@ -42,11 +44,17 @@ def draw_picture(painter: QPainter, area: QRectF, frame: QRectF, editor: Editor,
     filled = proposal is not None and proposal.document.masks["hole"] is editor.session.document.masks["hole"]
     _draw_masks(painter, area, editor, filled)
     _draw_rasters(painter, editor)
+    if proposal and proposal.edges and editor.shows_network_edges and view.opacity("mask"):
+        painter.setOpacity(1)
+        marks.draw_raster(painter, viewport, proposal.edges)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     _draw_field_lines(painter, area, editor)
     painter.restore()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    if editing_curves or not filled or view.task == "field":
+    for task in (editor.edges, editor.groups, editor.sketch):
+        if task.active:
+            task.draw(painter, area)
+    if view.opacity("curves") + view.opacity("keypoints") and (editing_curves or not filled or view.task == "field"):
         _draw_curves(painter, area, editor)
         _draw_keypoints(painter, area, editor)
     painter.setOpacity(1)
@@ -66,13 +74,11 @@ def _draw_masks(painter: QPainter, area: QRectF, editor: Editor, filled: bool) -
 
 def _draw_rasters(painter: QPainter, editor: Editor) -> None:
     view = editor.session.document.view
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    for layer, (height, width, x, y, step), pixels in editor.live.overlay.rasters:
-        painter.setOpacity(view.opacity(layer))
-        adds = layer == "sink" and view.opacity("source")  # or it would hide the source field
+    for raster in editor.live.overlay.rasters:
+        painter.setOpacity(view.opacity(raster.layer))
+        adds = raster.layer == "sink" and view.opacity("source")  # or it would hide the source field
         painter.setCompositionMode(_Mode.CompositionMode_Screen if adds else _Mode.CompositionMode_SourceOver)
-        target = editor.viewport.rectangle(x + (1 - step) / 2, y + (1 - step) / 2, width * step, height * step)
-        painter.drawImage(target, as_qimage(pixels))
+        marks.draw_raster(painter, editor.viewport, raster)
     painter.setCompositionMode(_Mode.CompositionMode_SourceOver)
 
 
@@ -95,7 +101,15 @@ def _draw_curves(painter: QPainter, area: QRectF, editor: Editor) -> None:
     edits, (chosen, guide, control) = session.document.edits, session.selection
     painter.setOpacity(session.document.view.opacity("curves"))
     reshaped = {drawn.keypoints for drawn in edits.guides}
-    for curve in solution.curves_in(editor.viewport.visible(area.adjusted(-4, -4, 4, 4))) if solution else ():
+    # A drawing's own gaps are nothing to retouch.
+    traced = (
+        session.document.view.task == "field"
+        or session.coverage["hole"].any()
+        or not session.document.settings.as_drawing
+    )
+    for curve in (
+        solution.curves_in(editor.viewport.visible(area.adjusted(-4, -4, 4, 4))) if solution and traced else ()
+    ):
         if solution and (ends := solution.ends(curve)) not in reshaped:
             picked = ends == guide.keypoints if guide else set(ends) == set(chosen)
             colour = marks.SELECTED if picked else marks.TRACED

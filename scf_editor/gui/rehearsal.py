@@ -1,13 +1,17 @@
-"""Tiny jobs that call the kernels of curves and fills. As a program, it compiles one stage into numba's cache."""
+"""Tiny jobs that call the kernels of each task. As a program, it compiles one stage into numba's cache."""
 
 import sys
 
+import cv2
 import numpy as np
 
+import scf_editor as scf
 from scf_editor import pipeline
 from scf_editor.fields.field import completion_field
 from scf_editor.geometry import Curve
 from scf_editor.guides import Guide
+from scf_editor.settings.grouping import PrimitiveSettings
+from scf_editor.settings.stimuli import DESIGNS
 
 
 def _scene() -> tuple[np.ndarray, np.ndarray]:
@@ -29,7 +33,53 @@ def fill() -> None:
     pipeline.inpaint(image, hole, guides=[Curve(np.array([(30, 47.5), (66, 47.5)]))])
 
 
-STAGES = {"curves": curves, "fill": fill}
+def _figure() -> np.ndarray:
+    """Two notched discs, a dashed line and a T."""
+    page = np.full((200, 200), 255, np.uint8)
+    for x, start in ((40, 90), (160, 180)):
+        cv2.ellipse(page, (x, 40), (25, 25), 0, start, start + 270, 0, -1)
+    page[120:123, 20:180] = page[123:170, 60:63] = 0
+    page[120:123, 110:130] = 255
+    return page
+
+
+def _photo() -> np.ndarray:
+    blobs = cv2.resize(np.random.default_rng(0).integers(0, 255, (5, 7, 3), np.uint8), (224, 160), interpolation=0)
+    return cv2.add(cv2.GaussianBlur(blobs, (0, 0), 1), np.random.default_rng(0).integers(0, 60, blobs.shape, np.uint8))
+
+
+def drawing() -> None:
+    pipeline.complete(_figure())
+
+
+def edges() -> None:
+    scf.detect_edges(_photo())
+
+
+def group() -> None:
+    from scf_editor.primitives import lines_in
+
+    for picture in (_figure(), _photo()):
+        segments = lines_in(picture, PrimitiveSettings()).segments
+    for material in ("contours", "elements"):
+        scf.group(segments, material=material)
+    scf.group(segments, rules="paper")
+
+
+def sketch() -> None:
+    classifier = scf.train_classifier([_figure(), _figure().T], ["a", "b"])
+    classifier.rank(_photo())
+
+
+def stimulus() -> None:
+    from scf_editor.drawings.scans import traced_drawing
+
+    for kind in DESIGNS:
+        made = scf.stimulus(kind, drawing=traced_drawing(_figure()))
+        _ = made.image, made.prediction.curves, made.prediction.saliency
+
+
+STAGES = {stage.__name__: stage for stage in (curves, fill, drawing, edges, group, sketch, stimulus)}
 
 if __name__ == "__main__":
     STAGES[sys.argv[1]]()

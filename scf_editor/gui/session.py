@@ -8,10 +8,12 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
 from scf_editor.document import MASK_NAMES, Document, Edits, MaskName, Picture
+from scf_editor.drawings.strokes import Drawing
 from scf_editor.geometry import Keypoint
 from scf_editor.gui.coverage import Coverage
 from scf_editor.gui.history import Difference, Step
 from scf_editor.guides import Guide
+from scf_editor.lines import Lines
 from scf_editor.masks import Stamp, Window, window_spanning
 
 
@@ -24,7 +26,7 @@ class Selection(NamedTuple):
 
 
 class Session(QObject):
-    """Calls of `edit`, `adjust` and `paint` add up to one gesture, which `commit` makes an undo step.
+    """Calls of `edit`, `adjust`, `paint` and their like add up to one gesture, which `commit` makes an undo step.
 
     A mask that a snapshot shares is copied before it is painted, so a snapshot never changes, and two snapshots
     that hold the same array hold the same mask.
@@ -88,6 +90,20 @@ class Session(QObject):
         self._begin(name)
         self._set(settings=self.document.settings.replace(**settings))
 
+    def choose(self, name: str, path: str, value: object) -> None:
+        """Change the setting at a path such as "edges.noise"."""
+        settings = self.document.settings.setting(path, value)
+        self._begin(name)
+        self._set(settings=settings)
+
+    def set_lines(self, name: str, lines: Lines | None) -> None:
+        self._begin(name)
+        self._set(lines=lines)
+
+    def set_drawing(self, name: str, drawing: Drawing) -> None:
+        self._begin(name)
+        self._set(drawing=drawing)
+
     def paint(self, name: str, mask: MaskName, stamp: Stamp, value: bool | None) -> None:
         """Mark or clear a stamp's pixels, or given None, turn them over."""
         if stamp.pixels.size:
@@ -113,7 +129,7 @@ class Session(QObject):
         if before := self._before:
             touched, self._before, self._touched = self._touched, None, {}
             self._shared = set(MASK_NAMES)
-            self._set(masks=before.masks, edits=before.edits, settings=before.settings)
+            self._set(**{name: getattr(before, name) for name in ("masks", "edits", "settings", "lines", "drawing")})
             for name, window in touched.items():
                 self.coverage[name].update(before.masks[name], window)
                 self.painted.emit(window)
@@ -135,6 +151,7 @@ class Session(QObject):
         """A snapshot is on disk. If the work has gone on since, no step of the history is known to match it."""
         if saved.original is self.document.original:
             same = saved.fills_like(self.document) and saved.settings == self.document.settings
+            same &= saved.lines is self.document.lines and saved.drawing is self.document.drawing
             self.history.setClean() if same and not self.in_gesture else self.history.resetClean()
 
     def select(self, selection: Selection) -> None:
@@ -181,5 +198,6 @@ class Session(QObject):
         for flip in difference.flips:
             self._stamp(flip.mask, Stamp(flip.window, flip.pixels()), None)
         image = difference.image(self.document.image, forward)
-        self._set(image=image, edits=difference.edits[forward], settings=difference.settings[forward])
+        arrays = {"image": image, "lines": difference.lines[forward], "drawing": difference.drawings[forward]}
+        self._set(edits=difference.edits[forward], settings=difference.settings[forward], **arrays)
         self.settled.emit()

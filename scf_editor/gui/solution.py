@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from scf_editor import pipeline
-from scf_editor.contours.analysis import Analysis, Cluster
+from scf_editor.contours.analysis import Cluster
 from scf_editor.document import Document
 from scf_editor.fields.pairing import WEAKEST_LINK, Completion, Unjoined
 from scf_editor.geometry import Curve, Keypoint
@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Solution:
     document: Document
-    analysis: Analysis
+    analysis: pipeline.AnyAnalysis
     completion: Completion
 
     @classmethod
@@ -42,7 +42,8 @@ class Solution:
             # The curves hold, but the fields are read with this document's settings.
             return earlier if earlier.document.settings == document.settings else replace(earlier, document=document)
         reusable = earlier and earlier.analysis.image is document.image and earlier.analysis.mask is hole
-        analysis = earlier.analysis if earlier and reusable else Analysis(document.image, hole)
+        reusable = earlier and reusable and earlier.document.settings.as_drawing == document.settings.as_drawing
+        analysis = earlier.analysis if earlier and reusable else pipeline.analysis_of(document)
         document, completion = pipeline.solve(document, analysis, progress)
         return cls(document, analysis, completion)
 
@@ -118,7 +119,7 @@ class Solution:
             if candidates[pair].worth <= 0:
                 if candidates[pair].log_affinity <= WEAKEST_LINK:
                     return "Too unlikely: too far apart or too sharp a bend for this σ and τ"
-                return "The photo gives too little support for it"
+                return "The picture gives too little support for it"
             if rivals := [f"{index + 1} is joined to {partner[index] + 1}" for index in pair if index in partner]:
                 return f"Outranked: {' and '.join(rivals)}"
             return "It would repeat or cross a surer curve"

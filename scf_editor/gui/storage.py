@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QWidget
 
 from scf_editor.document import Document, Picture
 from scf_editor.files.access import suffix_of
-from scf_editor.files.documents import DOCUMENT_SUFFIXES, read_document
+from scf_editor.files.documents import DOCUMENT_SUFFIXES, LINE_SUFFIXES, picture_document, read_document
+from scf_editor.files.drawings import DRAWING_SUFFIXES, drawing_names
 from scf_editor.files.images import IMAGE_SUFFIXES
 from scf_editor.files.projects import PROJECT_SUFFIX, read_project, write_project
 from scf_editor.gui import dialogs
@@ -62,7 +63,7 @@ class Storage(QObject):
         return self.folder / (re.sub(r"[\\/:]", "-", name) + ending)
 
     def choose_and_open(self) -> None:
-        kinds: dialogs.Kinds = {"Images, projects and scenes": (*IMAGE_SUFFIXES, *DOCUMENT_SUFFIXES)}
+        kinds: dialogs.Kinds = {"Pictures, projects and scenes": (*IMAGE_SUFFIXES, *DOCUMENT_SUFFIXES, *LINE_SUFFIXES)}
         if path := dialogs.ask_to_open(self._window, "Open", self.folder, kinds):
             self.open(path)
 
@@ -71,7 +72,22 @@ class Storage(QObject):
             self.load(lambda: blank_scene(shape))
 
     def open(self, path: Path) -> None:
-        self.load(lambda: read_document(path), source=path.absolute())
+        needs = "drawing" if path.suffix.lower() in DRAWING_SUFFIXES else ""
+        self.with_choice(
+            path, lambda which: self.load(lambda: read_document(path, which), path.absolute(), needs=needs)
+        )
+
+    def with_choice(self, path: Path, then: Callable[[int | None], None]) -> None:
+        """Go on, having asked which drawing is wanted if the file holds several."""
+
+        def ask(names: list[str]) -> None:
+            if which := 1 if len(names) == 1 else dialogs.ask_which(self._window, "Which drawing?", names):
+                then(which)
+
+        if path.suffix.lower() == ".mat":
+            self._editor.lanes.files.submit(Job("Opening", lambda _: drawing_names(path), ask))
+        else:
+            then(None)
 
     def recover(self, orphan: Path) -> None:
         self.load(lambda: read_project(orphan), orphan=orphan)
@@ -79,11 +95,13 @@ class Storage(QObject):
     def paste(self, image: QImage) -> None:
         def make() -> Document:
             profile = bytes(image.colorSpace().iccProfile().data()) if image.colorSpace().isValid() else b""
-            return Document.new("Pasted image", Picture(as_image(pixels_of(image)), profile))
+            return picture_document("Pasted image", Picture(as_image(pixels_of(image)), profile))
 
         self.load(make)
 
-    def load(self, make: Callable[[], Document], source: Path | None = None, orphan: Path | None = None) -> None:
+    def load(
+        self, make: Callable[[], Document], source: Path | None = None, orphan: Path | None = None, needs: str = ""
+    ) -> None:
         """Read first and ask afterwards, so that a file that will not open costs nothing."""
         editor = self._editor
 
@@ -101,7 +119,9 @@ class Storage(QObject):
                 editor.session.history.resetClean()
             self._remember(source)
 
-        editor.lanes.files.submit(Job("Opening", work, lambda result: self.when_safe(lambda: show(*result))))
+        editor.lanes.files.submit(
+            Job("Opening", work, lambda result: self.when_safe(lambda: show(*result)), needs=needs)
+        )
 
     def when_safe(self, then: Callable[[], object]) -> None:
         """Go on once the work is saved, or the user has given it up."""

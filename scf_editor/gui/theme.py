@@ -37,7 +37,8 @@ QLabel#heading { font-weight: bold; padding-top: 8px; qproperty-indent: 0; }
 QLabel#title { font-size: 28px; font-weight: bold; }
 QLabel#note { color: palette(placeholder-text); }
 QTabWidget::pane { border: none; }
-QTabBar::tab { padding: 8px 22px; border-bottom: 2px solid palette(mid); background: palette(window); }
+QLabel#note[problem="true"] { color: #e5484d; }
+QTabBar::tab { padding: 8px 8px; border-bottom: 2px solid palette(mid); background: palette(window); }
 QTabBar::tab:selected { border-bottom-color: palette(highlight); }
 QStatusBar::item { border: none; }
 QFrame#banner { background: palette(button); border: 2px solid palette(highlight); border-radius: 6px; }

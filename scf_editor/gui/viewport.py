@@ -44,6 +44,10 @@ class Viewport(QObject):
         x, y = self.corner + self.zoom * np.array([left, top])
         return QRectF(x, y, width * self.zoom, height * self.zoom)
 
+    def page(self) -> QRectF:
+        """The whole image, on the canvas."""
+        return self.rectangle(0, 0, self.shape[1], self.shape[0])
+
     def visible(self, area: QRectF | None = None) -> Window:
         """The pixels under an area of the canvas, by default all of it."""
         area = area or QRectF(0, 0, *self.size)

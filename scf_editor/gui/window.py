@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 from PySide6.QtCore import QMimeData, QPoint, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QImage
@@ -11,26 +11,26 @@ from PySide6.QtWidgets import (
     QMainWindow,
     QMenu,
     QStackedWidget,
-    QTabWidget,
     QUndoView,
     QWidget,
 )
 
 from scf_editor.files.images import IMAGE_SUFFIXES
-from scf_editor.gui import dialogs, mask_operations, theme
+from scf_editor.gui import dialogs, mask_operations, teaching, theme
 from scf_editor.gui.actions import MENUS, SELECTION_MENU
+from scf_editor.gui.bench import BenchFiles
 from scf_editor.gui.canvas import Canvas
 from scf_editor.gui.commands import Actions
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.exports import Exports
 from scf_editor.gui.jobs import Job
-from scf_editor.gui.panels.controls import made
 from scf_editor.gui.panels.field import FieldPanel
 from scf_editor.gui.panels.notices import Banner, StatusBar
 from scf_editor.gui.panels.retouch import RetouchPanel
 from scf_editor.gui.panels.shortcuts import Shortcuts
 from scf_editor.gui.panels.studies import STUDIES
 from scf_editor.gui.panels.tables import Tables
+from scf_editor.gui.panels.tabs import TaskTabs
 from scf_editor.gui.panels.toolbars import OptionsBar, ToolStrip
 from scf_editor.gui.panels.welcome import Welcome
 from scf_editor.gui.recovery import Recovery
@@ -41,7 +41,6 @@ from scf_editor.gui.tools.base import Tool
 from scf_editor.gui.warmup import WarmUp
 from scf_editor.settings.document import Task
 
-_TASKS: tuple[Task, ...] = get_args(Task)
 _Area = Qt.DockWidgetArea
 
 
@@ -52,6 +51,7 @@ class Window(QMainWindow):
     session: Session
     storage: Storage
     exports: Exports
+    bench: BenchFiles
     canvas: Canvas
     docks: dict[str, QDockWidget]
 
@@ -62,11 +62,13 @@ class Window(QMainWindow):
         theme.apply_theme(self.theme)
         self.editor = editor = Editor(self)
         self.session, lanes = editor.session, editor.lanes
-        waiting = {"curves": [lanes.live, lanes.study, lanes.probe, lanes.fill], "fill": [lanes.fill]}
+        waiting = dict.fromkeys(lanes.all, tuple[str, ...]()) | {lanes.fill: ("curves", "fill")}
+        waiting |= dict.fromkeys((lanes.live, lanes.study, lanes.probe), ("curves",))
         self.warm_up = WarmUp(self, self.preferences, waiting, lanes.loading)
         self.recovery = Recovery(editor, folder / "recovery")
         self.storage = Storage(self, editor, self.preferences, self.recovery)
         self.exports = Exports(self, editor, self.storage)
+        self.bench = BenchFiles(self, editor, self.storage)
         self.tools = {kind.title: kind(editor) for kind in TOOLS}
         self.canvas = Canvas(editor, self.tools["Brush"])
         self.commands = Actions(self, list(self.tools.values()))
@@ -87,6 +89,8 @@ class Window(QMainWindow):
         if tool.needs_keypoints:
             layers = tuple(dict.fromkeys((*self.session.document.view.layers, "keypoints")))
             self.session.show(task="field", layers=layers)
+        elif self.session.document.view.task not in tool.tasks:
+            self.session.show(task=tool.tasks[0])
         if self.session.selection.guide or not tool.edits_curves:
             self.session.select(Selection())
         self.options.show_options_of(tool)
@@ -101,7 +105,9 @@ class Window(QMainWindow):
             self.banner.hide()
         elif self.session.selection != Selection():
             self.session.select(Selection())
-        elif not self.editor.cancel_work() and self.editor.filling.wanted:
+        elif self.editor.groups.active and self.editor.groups.picked:
+            self.editor.groups.pick()
+        elif not self.editor.cancel_work() and self.commands["discard"].isEnabled():
             self.editor.filling.discard()
 
     def confirm(self) -> None:
@@ -117,6 +123,16 @@ class Window(QMainWindow):
     def import_mask(self) -> None:
         if path := dialogs.ask_to_open(self, "Import mask", self.storage.folder, {"Images": IMAGE_SUFFIXES}):
             mask_operations.load(self.editor, path)
+
+    def load_weights(self) -> None:
+        if path := dialogs.ask_to_open(self, "Load weights", self.storage.folder, dialogs.JSON):
+            teaching.load_weights(self.editor, path)
+
+    def classify(self) -> None:
+        if folder := dialogs.ask_for_folder(
+            self, "Folder with a subfolder of sketches for each class", self.storage.folder
+        ):
+            self.editor.sketch.train(folder)
 
     def study(self, name: str) -> None:
         STUDIES[name](self, self.editor, partial(self.exports.view, ending=name)).open()
@@ -185,16 +201,9 @@ class Window(QMainWindow):
 
     def _build_pages(self) -> None:
         editor, actions = self.editor, self.commands
-        self.retouch, self.field, self.tables = (
-            RetouchPanel(editor, actions),
-            FieldPanel(editor, actions),
-            Tables(editor),
-        )
-        self.tasks = made(QTabWidget, documentMode=True, focusPolicy=Qt.FocusPolicy.TabFocus)
-        self.tasks.tabBar().setExpanding(True)
-        self.tasks.tabBar().setDrawBase(False)
-        self.tasks.addTab(self.retouch, "Retouch")
-        self.tasks.addTab(self.field, "Field")
+        self.tasks, self.tables = TaskTabs(editor, actions), Tables(editor)
+        self.retouch: RetouchPanel = self.tasks.panel("retouch")
+        self.field: FieldPanel = self.tasks.panel("field")
 
         self.workspace = QMainWindow()
         self.workspace.setWindowFlags(Qt.WindowType.Widget)
@@ -252,7 +261,7 @@ class Window(QMainWindow):
         session.opened.connect(self._opened)
         session.viewed.connect(self._show_task)
         self.welcome.left.connect(self._show_workspace)
-        self.tasks.currentChanged.connect(lambda index: session.show(task=_TASKS[index]))
+        editor.tool_wanted.connect(lambda title: self.use(self.tools[title]))
         self.canvas.hovered.connect(self.field.probe.look_at)
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.canvas.customContextMenuRequested.connect(self._show_selection_menu)
@@ -266,16 +275,24 @@ class Window(QMainWindow):
             signal.connect(self._refresh)
         for signal in (editor.options_changed, *(dock.visibilityChanged for dock in self.docks.values())):
             signal.connect(self._refresh)
+        for task in editor.followers:
+            task.changed.connect(self._refresh)
 
     def _follow_system_theme(self) -> None:
         self.set_theme(self.theme)
 
     def _opened(self) -> None:
         self._show_workspace()
+        task = self.session.document.view.task
         for_field = (
             "Move keypoints" if self.session.keypoints or self.session.coverage["hole"].any() else "Add keypoints"
         )
-        self.use(self.tools[for_field if self.session.document.view.task == "field" else "Brush"])
+        self.use(self.tools[for_field] if task == "field" else self._first_tool(task))
+
+    def _first_tool(self, task: Task) -> Tool:
+        return (
+            self.tools["Move keypoints"] if task == "field" else next(t for t in self.tools.values() if task in t.tasks)
+        )
 
     def _show_workspace(self) -> None:
         self._pages.setCurrentWidget(self.workspace)
@@ -284,9 +301,8 @@ class Window(QMainWindow):
 
     def _show_task(self) -> None:
         task = self.session.document.view.task
-        self.tasks.setCurrentIndex(_TASKS.index(task))
-        if task == "retouch" and self.canvas.tool.needs_keypoints:
-            self.use(self.tools["Brush"])
+        if task not in self.canvas.tool.tasks:
+            self.use(self._first_tool(task))
         self._refresh()
 
     def _refresh(self, *_: Any) -> None:

@@ -81,12 +81,8 @@ def cross(
     >>> len(conditions), conditions[1].origin
     (8, 'support_ratio 0.3, sides 3, control 1')
     """
-    levels = {name: _checked_levels(design, name, given) for name, given in factors.items()}
-    if controls:
-        levels.setdefault("control", [False, True])
-    if repeats < 1:
-        raise InputError(f"repeats must be at least 1, not {repeats}")
-    check_count(repeats * math.prod(map(len, levels.values())))
+    count_crossed(design, factors, repeats, controls)
+    levels = _all_levels(design, factors, controls)
     switch = levels.pop("control", None)
     conditions = []
     for number, (*values, repeat) in enumerate(product(*levels.values(), range(repeats))):
@@ -103,6 +99,19 @@ def cross(
             labels = {"repeat": str(repeat + 1)} if repeats > 1 else {}
             conditions.append(Condition(varied, display, drawing, labels, origin=origin))
     return conditions
+
+
+def count_crossed(design: AnyDesign, factors: Mapping[str, str | Sequence[Any]], repeats: int, controls: bool) -> int:
+    """How many conditions `cross` would give, after the checks that need none to be made."""
+    if repeats < 1:
+        raise InputError(f"repeats must be at least 1, not {repeats}")
+    check_count(count := repeats * math.prod(map(len, _all_levels(design, factors, controls).values())))
+    return count
+
+
+def _all_levels(design: AnyDesign, factors: Mapping[str, str | Sequence[Any]], controls: bool) -> dict[str, list[Any]]:
+    levels = {name: _checked_levels(design, name, given) for name, given in factors.items()}
+    return levels if "control" in levels or not controls else levels | {"control": [False, True]}
 
 
 def _checked_levels(design: AnyDesign, name: str, given: str | Sequence[Any]) -> list[Any]:

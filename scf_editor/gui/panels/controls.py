@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -12,7 +11,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QDoubleSpinBox,
     QFrame,
-    QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -22,9 +20,6 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
-
-from scf_editor.gui.session import Session
-from scf_editor.settings.document import DocumentSettings
 
 Made = TypeVar("Made")
 Layout = TypeVar("Layout", bound=QLayout)
@@ -190,54 +185,3 @@ class Scale(QWidget):
     def _typed(self, value: float) -> None:
         self.moved.emit(value)
         self.settled.emit()
-
-
-class SettingScale(Scale):
-    """A document's setting, with the title, unit, limits and help that it declares.
-
-    Given `automatic`, the value in use while the setting is left out, it has a box to leave it out.
-    """
-
-    def __init__(
-        self,
-        session: Session,
-        name: str,
-        usual: tuple[float, float],
-        automatic: Callable[[], float] | None = None,
-        digits: int = 3,
-    ) -> None:
-        declared = _declared()[name]
-        limits = declared.get("anyOf", [declared])[0]
-        box = NumberBox(limits.get("minimum", 1e-6), limits["maximum"], declared.get("unit", ""))
-        super().__init__(declared["title"], box, usual, log=automatic is not None, digits=digits)
-        self._session, self._name, self._automatic = session, name, automatic
-        self._step = f"Set {declared['title'].lower()}"
-        self.setToolTip(declared["description"])
-        self.auto = made(QCheckBox, "Auto", visible=False, focusPolicy=Qt.FocusPolicy.TabFocus)
-        box.setFixedWidth(120 if automatic else 70)
-        grid = flush(made(QGridLayout, self, verticalSpacing=2))
-        for place, widget in enumerate((self.title, self.auto, box)):
-            grid.addWidget(widget, 0, place)
-        grid.addWidget(self.slider, 1, 0, 1, 3)
-        grid.setColumnStretch(0, 1)
-        self.auto.setVisible(automatic is not None)
-        self.auto.clicked.connect(self._switch)
-        kind = round if limits["type"] == "integer" else float
-        self.moved.connect(lambda value: session.adjust(self._step, **{name: kind(value)}))
-        self.settled.connect(lambda: session.commit(merge=self.slider.hasFocus()))
-        session.changed.connect(self.refresh)
-        self.refresh()
-
-    def refresh(self) -> None:
-        value = getattr(self._session.document.settings, self._name)
-        self.auto.setChecked(value is None)
-        self.show_value(float(f"{self._automatic():.4g}") if value is None and self._automatic else value)
-
-    def _switch(self, to_automatic: bool) -> None:
-        self._session.adjust(self._step, **{self._name: None if to_automatic else self.box.value()})
-        self._session.commit()
-
-
-@cache
-def _declared() -> dict[str, Any]:
-    return DocumentSettings.model_json_schema()["properties"]

@@ -5,31 +5,34 @@ from PySide6.QtWidgets import QWidget
 
 from scf_editor.fields.gaps import walk_for
 from scf_editor.gui.editor import Editor
-from scf_editor.gui.panels.controls import SettingScale, button, column, flush, label, row, scrolling
+from scf_editor.gui.panels.controls import button, column, flush, label, row, scrolling
 from scf_editor.gui.panels.layers import LayersPanel
 from scf_editor.gui.panels.probe import Probe
 from scf_editor.gui.panels.retouch import detection_controls
+from scf_editor.gui.panels.settings import Setting, SettingScale, SettingSwitch
 
 
 class FieldPanel(QWidget):
     def __init__(self, editor: Editor, actions: dict[str, QAction]) -> None:
         super().__init__()
         self._editor = editor
-        self.sigma = SettingScale(editor.session, "sigma", (0.005, 1), lambda: self._walk()[0])
-        self.tau = SettingScale(editor.session, "tau", (2, 5000), lambda: self._walk()[1])
+        self.sigma = SettingScale(Setting(editor.session, "sigma"), (0.005, 1), lambda: self._walk()[0], log=True)
+        self.tau = SettingScale(Setting(editor.session, "tau"), (2, 5000), lambda: self._walk()[1], log=True)
         self.layers, self.probe = LayersPanel(editor), Probe(editor)
         layout = column(
             self.sigma,
             self.tau,
             row(button(actions["sheet"]), button(actions["schemes"])),
+            button(actions["fit_sigma"]),
             label("Keypoints", "heading"),
             *detection_controls(editor),
+            SettingSwitch(Setting(editor.session, "as_drawing")),
             row(*(button(actions[name]) for name in ("source", "sink", "either", "delete"))),
             row(button(actions["link"]), button(actions["forbid"], text="Forbid"), button(actions["next"])),
             button(actions["tables"]),
             label("Layers", "heading"),
             self.layers,
-            SettingScale(editor.session, "bins", (8, 72)),
+            SettingScale(Setting(editor.session, "bins"), (8, 72)),
             None,
         )
         layout.setSpacing(5)

@@ -102,7 +102,7 @@ class StatusBar(QStatusBar):
         if slow and not self._warm_up.compiling:
             text, share = f"{slow[0][1].label}…", slow[0][1].share
         else:
-            text, share = "First run: compiling the solver. You can paint meanwhile." * self._warm_up.compiling, 0
+            text, share = "First run: compiling the solver. You can go on meanwhile." * self._warm_up.compiling, 0
         self.job.setText(text)
         self.bar.setVisible(bool(text))
         self.bar.setMaximum(100 if share else 0)

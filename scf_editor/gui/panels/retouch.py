@@ -5,7 +5,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from scf_editor.gui.editor import Editor
-from scf_editor.gui.panels.controls import SettingScale, button, check_box, column, flush, label, made, row, scrolling
+from scf_editor.gui.panels.controls import button, check_box, column, flush, label, made, row, scrolling
+from scf_editor.gui.panels.settings import Setting, SettingScale
+from scf_editor.neural.network import Kind
 from scf_editor.settings.document import DocumentSettings
 from scf_editor.wording import counted
 
@@ -22,7 +24,7 @@ def detection_controls(editor: Editor) -> list[QWidget]:
         sensitivity.setEnabled(session.document.settings.detect)
 
     box: QCheckBox = check_box(DocumentSettings, "detect", switch)
-    sensitivity = SettingScale(session, "sensitivity", (0, 1), digits=2)
+    sensitivity = SettingScale(Setting(session, "sensitivity"), digits=2)
     session.changed.connect(refresh)
     return [box, sensitivity]
 
@@ -38,7 +40,9 @@ class RetouchPanel(QWidget):
         self.peek = made(QPushButton, "Hold for original", focusPolicy=Qt.FocusPolicy.TabFocus, toolTip="Or hold \\")
         self.peek.pressed.connect(lambda: editor.set_options(peeking=True))
         self.peek.released.connect(lambda: editor.set_options(peeking=False))
-        self.feather = SettingScale(editor.session, "feather", (0, 50), digits=2)
+        self.feather = SettingScale(Setting(editor.session, "feather"), (0, 50), digits=2)
+        self._filler = label("", "note")
+        self._for_edgeconnect = [button(actions[name]) for name in ("network_edges", "edge_generator", "guessed")]
         layout = column(
             self._advice,
             self._fill,
@@ -54,6 +58,10 @@ class RetouchPanel(QWidget):
             self._outlines,
             *detection_controls(editor),
             button(actions["Outlines"], text="Draw or bend outlines"),
+            label("Fill with", "heading"),
+            self._filler,
+            row(button(actions["network"], text="A network…"), button(actions["patches"], text="Patches")),
+            *self._for_edgeconnect,
             None,
         )
         self.setLayout(flush(column(scrolling(layout))))
@@ -68,6 +76,14 @@ class RetouchPanel(QWidget):
         self._apply.setText("Applying…" if filling.applying else "Apply")
         self.peek.setEnabled(editor.backdrop.retouched)
         self._advice.setText(self._next_step(painted))
+        network = filling.filler.network
+        self._filler.setText(
+            ", ".join(path.name for path in network.files.values()) if network else "Patches of the photo itself."
+        )
+        edges, generator, guessed = self._for_edgeconnect
+        edges.setVisible(network is not None and network.kind is Kind.INPAINTING)
+        generator.setVisible(network is not None and network.kind is Kind.INPAINTING and not network.guesses_edges)
+        guessed.setVisible(network is not None and network.guesses_edges)
         if not painted:
             self._outlines.setText("Outlines that run under the mask are carried across it.")
         elif solution := editor.live.current:

@@ -8,6 +8,7 @@ from scf_editor.document import MaskName
 from scf_editor.gui.editor import LARGEST_BRUSH, Editor
 from scf_editor.gui.panels.controls import NumberBox, Scale, label, made, row
 from scf_editor.gui.tools.base import Tool
+from scf_editor.gui.tools.curves import Curves
 from scf_editor.gui.tools.masking import Brush, MaskTool
 
 _TARGETS: dict[MaskName, str] = {
@@ -25,22 +26,21 @@ class _Bar(QToolBar):
 
 
 class ToolStrip(_Bar):
-    """The keypoint tools appear only in the Field task."""
+    """Shows the tools of the task in hand."""
 
     def __init__(self, editor: Editor, actions: dict[str, QAction], tools: list[Tool]) -> None:
         super().__init__("Tools", 24)
-        self._session = editor.session
-        self._for_keypoints = [actions[tool.title] for tool in tools if tool.needs_keypoints]
-        self.addActions([actions[tool.title] for tool in tools if isinstance(tool, MaskTool)])
-        self.addSeparator()
-        self.addActions([actions[tool.title] for tool in tools if tool.edits_curves and not tool.needs_keypoints])
+        self._session, self._actions, self._tools, self._task = editor.session, actions, tools, ""
         editor.session.viewed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        wanted = self._session.document.view.task == "field"
-        for action in self._for_keypoints:
-            if wanted != (action in self.actions()):
-                self.addAction(action) if wanted else self.removeAction(action)
+        if (task := self._session.document.view.task) != self._task:
+            self._task = task
+            self.clear()
+            for tool in (tool for tool in self._tools if task in tool.tasks):
+                if isinstance(tool, Curves):
+                    self.addSeparator()
+                self.addAction(self._actions[tool.title])
 
 
 class OptionsBar(_Bar):

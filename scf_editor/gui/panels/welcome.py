@@ -26,7 +26,7 @@ class Welcome(QWidget):
         self._storage, self._recovery = storage, recovery
         self.cards = []
         for example in EXAMPLES:
-            card = made(QToolButton, text=f"{example.title}\n{example.caption}", iconSize=QSize(270, 180))
+            card = made(QToolButton, text=f"{example.title}\n{example.caption}", iconSize=QSize(240, 160))
             card.setObjectName("card")
             card.setIcon(QIcon(str(files("scf_editor.resources") / f"{example.make.__name__}.jpg")))
             card.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
@@ -45,7 +45,8 @@ class Welcome(QWidget):
             label("Sees how broken outlines continue.", "note"),
             row(opening, dropping, None, self.back),
             label("Examples", "heading"),
-            row(*self.cards),
+            row(*self.cards[:4]),
+            row(*self.cards[4:]),
             self._place,
             None,
         )

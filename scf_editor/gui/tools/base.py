@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter
 
 from scf_editor.gui import marks
 from scf_editor.gui.editor import Editor
+from scf_editor.settings.document import Task
 
 _DRAG_DISTANCE = 4
 
@@ -33,6 +34,7 @@ class Tool:
 
     Attributes
     ----------
+    tasks : those that it serves in. Chosen in any other, it brings up the first.
     trail : a line, in image pixels, that is shown for as long as the drag lasts.
     """
 
@@ -42,6 +44,7 @@ class Tool:
     hint: ClassVar[str]
     edits_curves: ClassVar[bool] = False
     needs_keypoints: ClassVar[bool] = False
+    tasks: ClassVar[tuple[Task, ...]] = ("retouch", "field")
 
     def __init__(self, editor: Editor) -> None:
         self.editor, self.session, self.viewport = editor, editor.session, editor.viewport

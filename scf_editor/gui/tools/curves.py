@@ -21,6 +21,7 @@ class Curves(Tool):
         "Shift draws straight · double-click a point for a corner · Alt-click deletes"
     )
     edits_curves = True
+    tasks = ("retouch", "field", "edges")
 
     def drag(self, press: Pointer) -> Drag:
         guide, control = (None, None) if press.shift else self._under(press.at)

@@ -17,6 +17,7 @@ class Select(Tool):
     title, icon, shortcut = "Move keypoints", "mdi6.cursor-default", "V"
     hint = "Drag a keypoint to move it, its arrow to turn it, a box to select.   Ctrl-drag links · Alt-click deletes"
     edits_curves = needs_keypoints = True
+    tasks = ("field",)
 
     def drag(self, press: Pointer) -> Drag:
         keypoint, by_arrow = self._under(press.at)

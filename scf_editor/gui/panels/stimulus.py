@@ -1,0 +1,158 @@
+"""The bench for designing a stimulus."""
+
+from typing import Any, cast
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from scf_editor.errors import InputError
+from scf_editor.gui.editor import Editor
+from scf_editor.gui.panels.controls import button, column, flush, label, row, scrolling
+from scf_editor.gui.panels.outcome import Outcome
+from scf_editor.gui.panels.settings import Choice, Layers, Setting, SettingScale, control_for
+from scf_editor.gui.tasks.stimulus import Bench
+from scf_editor.settings.display import Display
+from scf_editor.settings.stimuli import DESIGNS, design_from, setting_names
+from scf_editor.settings.stimuli_base import InkDesign
+from scf_editor.wording import counted
+
+_LAYERS = {
+    "field": ("Completion field", "On a logarithmic scale"),
+    "curves": ("Completed contours", "Of the pairs that the model chooses"),
+    "keypoints": ("Keypoints", "From the design’s exact geometry"),
+    "saliency": ("Closure saliency", "A ring is thicker where more closed walks pass through an element"),
+}
+_FIGURES = {
+    "strength": "Strength {:.3g}",
+    "rival_strength": "along columns {:.3g}",
+    "found_strength": "of the best chain {:.3g}",
+    "found_share": "which is {:.0%} target",
+    "density_auc": "density gives it away {:.2f} (0.5 is chance)",
+}
+_OF_THE_IMAGE = ("width", "height", "bits", "unit")
+
+
+class _DesignSetting(Setting):
+    """Its control may outlive the design's kind by a moment. A length is in the design's unit."""
+
+    def __init__(self, editor: Editor, name: str) -> None:
+        super().__init__(editor.session, f"bench.design.{name}")
+        self._editor, bench = editor, editor.session.document.settings.bench
+        if self.extra.get("length") and bench.design.unit == "deg":
+            scale = bench.display.pixels_per_degree or 1
+            self.extra = {"unit": "°", "usual": [end / scale for end in self.extra["usual"]]}
+
+    @property
+    def value(self) -> Any:
+        return getattr(self.session.document.settings.bench.design, self.name, self.field.default)
+
+    def set(self, value: Any) -> None:
+        bench = self.session.document.settings.bench
+        # Contrast and ink luminance are two ways to say one thing.
+        other = (
+            {"ink": {"contrast": -1}, "contrast": {"ink": None}}.get(self.name) if "ink" in dict(bench.design) else None
+        )
+        try:
+            if self.name == "unit":
+                design = bench.design.in_unit(value, bench.display)
+            else:
+                design = bench.design.replace(**{self.name: value}, **cast(dict[str, Any], other or {}))
+        except InputError as error:
+            self._editor.failed.emit(str(error))
+        else:
+            self.session.choose(self.step, "bench.design", design)
+
+
+class StimulusPanel(QWidget):
+    def __init__(self, editor: Editor, actions: dict[str, QAction]) -> None:
+        super().__init__()
+        session, self._editor = editor.session, editor
+        self.kind = Choice({kind: kind.replace("_", " ").capitalize() for kind in DESIGNS}, self._use_kind)
+        self.about, self.drawing = label("", "note"), button(actions["import_drawing"])
+        self.controls: dict[str, QWidget] = {}
+        self._built_for: tuple[object, ...] = ()
+        self._form, self._place = QWidget(), flush(QVBoxLayout())
+        self._place.addWidget(self._form)
+        self.sigma = SettingScale(Setting(session, "bench.sigma"), (0.005, 1), lambda: self._walk()[0], log=True)
+        self.tau = SettingScale(Setting(session, "bench.tau"), (2, 5000), lambda: self._walk()[1], log=True)
+        self.screen_controls = {
+            name: control_for(Setting(session, f"bench.display.{name}")) for name in Display.model_fields
+        }
+        self.layers, self.outcome = Layers(session, "predictions", _LAYERS), Outcome(editor.stimulus, _summary, 3)
+        layout = column(
+            self.kind,
+            self.about,
+            self.drawing,
+            self._place,
+            label("Display profile", "heading"),
+            *self.screen_controls.values(),
+            row(button(actions["load_display"], text="Load…"), button(actions["save_display"], text="Save…")),
+            label("The prediction’s walk", "heading"),
+            self.sigma,
+            self.tau,
+            button(actions["open_stimulus"]),
+            None,
+        )
+        layout.setSpacing(4)
+        saving = [
+            button(actions[name], text=text)
+            for name, text in (
+                ("export_stimulus", "Save…"),
+                ("make_set", "Make a set…"),
+                ("table_set", "Set from table…"),
+            )
+        ]
+        foot = column(self.layers, self.outcome, row(*saving))
+        foot.setContentsMargins(10, 0, 10, 8)
+        self._rebuild()
+        self.setLayout(flush(column(scrolling(layout), foot)))
+        session.settled.connect(self._rebuild)
+        for scale in (self.sigma, self.tau):
+            editor.stimulus.changed.connect(scale.refresh)
+
+    def _walk(self) -> tuple[float, float]:
+        bench = self._editor.stimulus.result
+        return (bench.stimulus.sigma, bench.stimulus.tau) if bench else (0.1, 70)
+
+    def _use_kind(self, kind: str) -> None:
+        session = self._editor.session
+        bench = session.document.settings.bench
+        if kind != bench.design.kind:
+            kept = {name: getattr(bench.design, name) for name in (*_OF_THE_IMAGE, "background")}
+            kept |= {} if bench.display.pixels_per_degree else {"unit": "px"}
+            session.choose(
+                "Choose stimulus", "bench", bench.replace(design=design_from(kind, kept, bench.display), factors={})
+            )
+            session.commit()
+
+    def _rebuild(self) -> None:
+        document = self._editor.session.document
+        design, display = document.settings.bench.design, document.settings.bench.display
+        self.kind.show_value(design.kind)
+        self.drawing.setVisible(design.needs_drawing)
+        strokes = counted(len(document.drawing.strokes), "stroke") if document.drawing else ""
+        self.drawing.setText(f"Drawing of {strokes}; choose another…" if strokes else "Choose a drawing…")
+        if self._built_for == (
+            purpose := (design.kind, design.unit, design.unit == "deg" and display.pixels_per_degree)
+        ):
+            return
+        self._built_for = purpose
+        self.about.setText(type(design).__doc__ or "")
+        self.controls = {name: control_for(_DesignSetting(self._editor, name)) for name in setting_names(type(design))}
+        own = [name for name in self.controls if name not in InkDesign.model_fields]
+        names = ["control", *own, "rotation", "seed", "contrast", "ink", "background"]
+        parts = [*(self.controls[name] for name in names if name in self.controls), label("Image", "heading")]
+        old, self._form = self._form, QWidget()
+        self._form.setLayout(form := flush(column(*parts, *(self.controls[name] for name in _OF_THE_IMAGE))))
+        form.setSpacing(4)
+        self._place.replaceWidget(old, self._form)
+        old.hide()
+        old.deleteLater()
+
+
+def _summary(bench: Bench) -> str:
+    text = ", ".join(wording.format(bench.figures[name]) for name, wording in _FIGURES.items() if name in bench.figures)
+    warning = bench.stimulus.warning
+    return f"{text}, under σ {bench.stimulus.sigma:g} and τ {bench.stimulus.tau:g}." + f" Note: {warning}." * bool(
+        warning
+    )

@@ -1,0 +1,115 @@
+"""The Sketch task: a photo's sketch, and the classes that it most resembles."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QRectF, Signal
+from PySide6.QtGui import QColor, QImage, QImageReader, QPainter
+
+from scf_editor.colours import GROUP_COLOURS
+from scf_editor.document import Document
+from scf_editor.errors import InputError
+from scf_editor.gui.jobs import Job, Lane
+from scf_editor.gui.session import Session
+from scf_editor.gui.tasks.base import Follower, Inputs
+from scf_editor.gui.tasks.paths import Paths, round_pen
+from scf_editor.gui.viewport import Viewport
+from scf_editor.progress import Progress
+
+if TYPE_CHECKING:
+    from scf_editor.sketching.classifier import Match, SketchClassifier
+    from scf_editor.sketching.sketch import Sketch, SketchPlan
+
+RANKED = 10
+
+
+class Sketched(NamedTuple):
+    image: np.ndarray
+    plan: "SketchPlan"
+    sketch: "Sketch"
+    paths: Paths
+
+
+class SketchTask(Follower[Sketched]):
+    """
+    Attributes
+    ----------
+    classifier, folder, skipped : what was learned from a folder of sketches, and why any were passed over.
+    ranking : the best classes for the sketch on show, each with a picture of its nearest sketch.
+    """
+
+    task, label = "sketch", "Sketching"
+    ranked = Signal()
+
+    def __init__(self, session: Session, viewport: Viewport, lane: Lane, training: Lane, ranking: Lane) -> None:
+        super().__init__(session, viewport, lane)
+        self._training, self._ranking = training, ranking
+        self.classifier: SketchClassifier | None = None
+        self.folder, self.skipped = Path(), list[str]()
+        self.ranking: list[tuple[Match, QImage]] = []
+        self.changed.connect(self._rank)
+
+    def inputs(self, document: Document) -> Inputs:
+        return (document.image,), (document.settings.sketch,)
+
+    def work(self, document: Document) -> Callable[[Sketched | None, Progress], Sketched]:
+        return partial(_sketched, document)
+
+    def train(self, folder: Path) -> None:
+        skipped: list[str] = []
+
+        def work(progress: Progress) -> "SketchClassifier":
+            from scf_editor.files.sketches import train_on_folder
+
+            return train_on_folder(folder, progress=progress, skipped=skipped.append)
+
+        def done(classifier: "SketchClassifier") -> None:
+            self.classifier, self.folder, self.skipped = classifier, folder, skipped
+            self._rank()
+
+        self._training.submit(Job("Learning from the sketches", work, done, yields=True, needs=self.task))
+
+    def draw(self, painter: QPainter, area: QRectF) -> None:
+        looks = self.session.document.view.sketch
+        painter.fillRect(
+            self.viewport.page(), QColor(255, 255, 255, 150 if "photo" in looks or not self.result else 255)
+        )
+        if self.result and (sketch := self.result.sketch).strokes:
+            inks = [GROUP_COLOURS[g % len(GROUP_COLOURS)] if "groups" in looks else (0, 0, 0) for g in sketch.groups]
+            pens = [round_pen(QColor(*ink), width) for ink, width in zip(inks, sketch.widths.tolist(), strict=True)]
+            self.result.paths.draw(painter, self.viewport, area, pens)
+
+    def _rank(self) -> None:
+        def done(ranking: list[tuple["Match", QImage]]) -> None:
+            self.ranking = ranking
+            self.ranked.emit()
+
+        if self.classifier and self.result:
+            self._ranking.submit(Job("", partial(_ranking, self.classifier, self.result), done))
+        else:
+            self._ranking.clear()
+            done([])
+
+
+def _sketched(document: Document, earlier: Sketched | None, progress: Progress) -> Sketched:
+    from scf_editor.sketching.sketch import plan_sketch
+
+    plan = (
+        earlier.plan if earlier and earlier.image is document.image else plan_sketch(document.image, progress=progress)
+    )
+    sketch = plan.sketch(document.settings.sketch.detail)
+    return Sketched(document.image, plan, sketch, Paths(sketch.strokes))
+
+
+def _ranking(classifier: "SketchClassifier", sketched: Sketched, _: Progress) -> list[tuple["Match", QImage]]:
+    from scf_editor.sketching.marks import is_line_drawing
+
+    try:
+        drawn = is_line_drawing(sketched.image)
+        matches = classifier.rank(sketched.image) if drawn else classifier.rank_strokes(sketched.sketch.strokes)
+    except InputError:  # an empty sketch resembles nothing
+        return []
+    return [(match, QImageReader(str(match.path)).read()) for match in matches[:RANKED]]
