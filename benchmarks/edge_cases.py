@@ -35,10 +35,10 @@ def read_outlined(path: Path) -> Outlined:
     return Outlined(image, np.column_stack([x, y, angles, np.where(agreed[lines], 1, 0.6)]))
 
 
-def varied(photo: Outlined, random: np.random.Generator) -> Outlined:
-    """The photo as floats, turned, mirrored, at another size and in other tones."""
+def varied(photo: Outlined, random: np.random.Generator, zoom: float) -> Outlined:
+    """The photo as floats, turned, mirrored, enlarged by `zoom` and in other tones."""
     height, width = photo.image.shape[:2]
-    angle, zoom = random.choice([0, random.uniform(-45, 45)]), np.exp(random.uniform(-0.2, 0.25))
+    angle = random.choice([0, 0, random.uniform(-45, 45)])
     matrix = cv2.getRotationMatrix2D((width / 2, height / 2), angle, zoom)
     if angle:  # the middle of it, so that no blank corner shows
         side = int(zoom * min(height, width) / (abs(np.sin(np.radians(angle))) + abs(np.cos(np.radians(angle)))))
@@ -63,14 +63,23 @@ def letter(character: str, size: int, weight: int = 700) -> np.ndarray:
     return cv2.getRectSubPix(canvas, (size, size), (left + width // 2 + 0.5, top + height // 2 + 0.5)) > 127
 
 
-def shapes(random: np.random.Generator, size: int = 144) -> Outlined:
-    """Letters, shapes and thin lines that overlap, on flat or shaded ground, as in stimuli and diagrams."""
+def shapes(random: np.random.Generator, patterns: bool, size: int = 144) -> Outlined:
+    """Letters, shapes and thin lines that overlap, on flat or shaded ground, as in stimuli and diagrams.
+
+    With `patterns`, text and gratings too. Under heavy noise those would teach a model to see edges everywhere.
+    """
     fine, colour = _FINE * size, random.random() < 0.3
     image, rows = np.empty((fine, fine, 3), np.float32), np.empty((0, 4))
-    tones = random.uniform(0, 1, (9, 3)) if colour else random.permutation(np.linspace(0, 1, 9))[:, None]
+    tones = (
+        random.uniform(0, 1, (9, 3))
+        if colour
+        else random.permutation(np.linspace(0, 1, 9) ** random.choice([1, 1, 2]))[:, None]
+    )
+    if colour and random.random() < 0.4:  # all equally light
+        tones += 0.5 - tones.mean(axis=1, keepdims=True)
     image[:] = tones[0]
     for tone in tones[1 : random.choice([2, 2, 3, 4, 6])]:
-        mask, paths = _shape(random, fine)
+        mask, paths = _shape(random, fine, patterns)
         image[mask] = tone
         x, y = np.clip(np.rint(rows[:, :2]), 0, fine - 1).astype(int).T
         rows = np.vstack([rows[~mask[y, x]], *(_along(path) for path in paths if len(path) > 8)])
@@ -81,8 +90,8 @@ def shapes(random: np.random.Generator, size: int = 144) -> Outlined:
         rows[:, :2] -= 0.5 / _FINE
     else:
         image = cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA)
-    if random.random() < 0.25:
-        image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.5, 2.5))
+    if random.random() < 0.4 and not patterns:  # a blurred pattern could pass for blurred noise
+        image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.5, 3))
     image /= max(np.ptp(image, axis=(0, 1)).max(), 0.1)
     if random.random() < 0.25:
         image += cv2.resize(np.float32(random.normal(0, 0.5, (2, 2))), (2 * size, 2 * size))[
@@ -91,8 +100,8 @@ def shapes(random: np.random.Generator, size: int = 144) -> Outlined:
     return Outlined(image if colour else image[..., :1], rows)
 
 
-def _shape(random: np.random.Generator, fine: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    canvas, kind = np.zeros((fine, fine), np.uint8), random.integers(7)
+def _shape(random: np.random.Generator, fine: int, patterns: bool) -> tuple[np.ndarray, list[np.ndarray]]:
+    canvas, kind = np.zeros((fine, fine), np.uint8), random.integers(10)
     centre, angle = random.uniform(0.25, 0.75, 2) * fine, random.choice([0, random.uniform(0, 360)])
     axes = np.exp(random.uniform(-2.3, -0.1, 2)) * fine
     if kind == 0:
@@ -105,8 +114,29 @@ def _shape(random: np.random.Generator, fine: int) -> tuple[np.ndarray, list[np.
         corners = cv2.ellipse2Poly(
             np.int32(centre), np.int32(axes), int(angle), 0, random.integers(90, 500), random.choice([3, 3, 90])
         )
-        cv2.polylines(canvas, [corners], False, 1, int(random.integers(3, 9)))
+        cv2.polylines(canvas, [corners], False, 1, int(random.integers(3, 11)))
         return canvas > 0, [resample(corners, int(arc_lengths(corners)[-1]) + 2)]
+    elif kind == 4 and patterns:  # a grating, rings or a chessboard
+        period = _FINE * np.exp(random.uniform(2, 3.7))
+        y, x = (np.mgrid[:fine, :fine] - centre[:, None, None]).astype(np.float32) * np.float32(2 * np.pi / period)
+        u, v = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+        form = random.integers(3)
+        canvas = np.uint8(
+            (np.sin(u) if form == 0 else np.sin(np.hypot(x, y)) if form == 1 else np.sin(u / 1.5) * np.sin(v / 1.5)) > 0
+        )
+    elif kind in (5, 7) and patterns:  # lines of text
+        height = int(_FINE * random.uniform(20, 60))
+        for bottom in range(height, int(random.uniform(0.5, 1.2) * fine), height):
+            words = "".join(random.choice(list("abcdefghijklmnopqrstuvwxyzCDFGHMN23456 "), 16))
+            cv2.putText(canvas, words, (8, bottom), 255, cv2.FontFace("sans"), height, int(random.uniform(450, 800)))
+        canvas = np.uint8(canvas > 127)
+    elif kind == 6:  # small things
+        for _ in range(random.integers(2, 14)):
+            box = (random.uniform(0, fine, 2), _FINE * random.uniform(6, 22, 2), angle * random.integers(4))
+            if random.random() < 0.4:
+                cv2.ellipse(canvas, box, 1, -1)
+            else:
+                cv2.fillPoly(canvas, [cv2.boxPoints(box).astype(np.int32)], 1)
     else:
         side = int(random.uniform(0.35, 0.95) * fine)
         glyph = letter(str(random.choice(list("CDFGHJLMNPQTUVXYZ2345679"))), side, int(random.uniform(500, 900)))
@@ -131,7 +161,7 @@ def pure_noise(random: np.random.Generator, kind: str, shape: tuple[int, ...], l
     """A uint8 image with nothing in it but one of the NOISE_KINDS."""
     values = random.uniform(-1.73, 1.73, shape) if kind == "uniform" else random.normal(0, 1, shape)
     if kind == "blurred":
-        values = cv2.GaussianBlur(values, (0, 0), random.uniform(0.5, 2.5))
+        values = cv2.GaussianBlur(values, (0, 0), random.uniform(0.5, 3))
         values /= values.std()
     elif kind == "specks":
         values = np.where(random.random(shape) < min(level, 1) / 2, np.sign(values) / level, 0)
@@ -142,3 +172,20 @@ def pure_noise(random: np.random.Generator, kind: str, shape: tuple[int, ...], l
 
 
 NOISE_KINDS = ("Gaussian", "clipped", "uniform", "specks", "blurred", "JPEG")
+
+
+def noisy_letter(
+    character: str, contrast: float, random: np.random.Generator, size: int = 256
+) -> tuple[np.ndarray, np.ndarray]:
+    """A uint8 picture of a light or dark letter on grey under noise of 0.39, and the letter's mask."""
+    mask = letter(character, size)
+    picture = 0.5 + random.choice([-1, 1]) * contrast * (mask - 0.5) + random.normal(0, 0.39, mask.shape)
+    return np.uint8(picture.clip(0, 1) * 255), mask
+
+
+def is_enclosed(edges: np.ndarray, mask: np.ndarray) -> bool:
+    """Whether the edges wall a shape off: the regions that lie mostly inside it overlap it by at least 80%."""
+    _, regions = cv2.connectedComponents(np.uint8(~edges), connectivity=4)
+    inside = np.bincount(regions.ravel(), mask.ravel()) > np.bincount(regions.ravel()) / 2
+    found, wanted = inside[regions][~edges], mask[~edges]
+    return bool((found & wanted).sum() >= 0.8 * (found | wanted).sum())

@@ -1,6 +1,8 @@
-"""Fit `resources/edges.npz` on the tuning half of the photos under fresh noise, on shapes, and on pure noise.
+"""Fit `resources/edges.npz` on the photos under fresh noise, on shapes, and on pure noise.
 
-python benchmarks/fit_edges.py SHARED
+python benchmarks/fit_edges.py SHARED [--halves FOLDER]
+
+With `--halves`, `edges.py` can score each photo with models that never saw it.
 """
 
 import argparse
@@ -21,12 +23,13 @@ from scf_editor.edges.support import supported
 from scf_editor.edges.volumes import Candidates, Network, stride_for, tiles_of, weigh
 from scf_editor.geometry import Grid, direction, turn
 
-CASES, EPOCHS, BATCH = 1100, 5, 2048
+CASES_PER_HALF, FIELD_CASES, EPOCHS, BATCH = 1000, 170, 7, 2048
 PHOTO_NOISE = (0, 0.02, 0.1, 0.2, 0.3, 0.35, 0.4, 0.4, 0.5, 0.6, 0.7, 0.8, 0.8, 0.9)
 LARGEST_SIDE = 176
 ANGLE_TOLERANCE = 14
 
 Case = tuple[Downscaled, np.ndarray]
+Samples = tuple[np.ndarray, np.ndarray]
 
 
 def wanted(outline: np.ndarray, small: Downscaled) -> np.ndarray:
@@ -47,8 +50,9 @@ def wanted(outline: np.ndarray, small: Downscaled) -> np.ndarray:
 
 
 def photo_case(photo: Outlined, random: np.random.Generator) -> Case:
-    image, outline = varied(photo, random)
     level = random.choice(PHOTO_NOISE)
+    soft = level < 0.05 and random.random() < 0.3  # as a photo of many megapixels is
+    image, outline = varied(photo, random, 2 if soft else np.exp(random.uniform(-0.2, 0.2)))
     if random.random() < (0.5 if level < 0.25 else 0.85):
         image = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     small = downscale(np.clip(image + level * random.standard_normal(image.shape, np.float32), 0, 1))
@@ -60,32 +64,33 @@ def photo_case(photo: Outlined, random: np.random.Generator) -> Case:
 
 
 def shapes_case(random: np.random.Generator) -> Case:
-    image, outline = shapes(random)
-    level = random.choice([0, np.exp(random.uniform(-4, -1)), *random.uniform(0.3, 1.3, 2)])
+    level = random.choice([0, 0, np.exp(random.uniform(-4.5, -1)), *random.uniform(0.3, 1.4, 3)])
+    image, outline = shapes(random, patterns=level < 0.3 and random.random() < 0.6)
     small = downscale(image + level * random.standard_normal(image.shape, np.float32), step=1)
     # The picture stands for one that was larger before it was downscaled.
-    step = random.choice([1, 1, 2, 4] if level < 0.3 else [2, 2, 3, 4, 8])
+    step = random.choice([1, 1, 1, 1, 2, 4] if level < 0.3 else [2, 2, 3, 4, 8])
     small = small._replace(grid=small.grid._replace(step=step))
     return small, wanted(outline * (step, step, 1, 1), small)
 
 
 def noise_case(random: np.random.Generator) -> Case:
-    kind, shape = random.choice([*NOISE_KINDS, "blurred", "specks"]), (128, 128, 3)[: random.integers(2, 4)]
-    small = downscale(pure_noise(random, kind, shape, np.exp(random.uniform(-5.5, 0))))
+    kind, shape = random.choice([*NOISE_KINDS, *4 * ["blurred"]]), (128, 128, 3)[: random.choice([2, 2, 3])]
+    small = downscale(pure_noise(random, kind, shape, np.exp(random.uniform(-5.5, 0.7))))
     return small, np.zeros((*small.image.shape[:2], ORIENTATIONS), np.float32)
 
 
 def cases(photos: list[Outlined], count: int, random: np.random.Generator) -> Iterator[Case]:
-    for index in range(count):
-        if index % 11 < 7:
+    for _ in range(count):
+        kind = random.choice(["photo", "shapes", "noise"], p=(0.62, 0.29, 0.09))
+        if kind == "photo":
             yield photo_case(photos[random.integers(len(photos))], random)
         else:
-            yield shapes_case(random) if index % 11 < 10 else noise_case(random)
+            yield shapes_case(random) if kind == "shapes" else noise_case(random)
 
 
 def sampled(
     pictures: Iterable[Case], describe: Callable[[Downscaled], Candidates], stride: int, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+) -> Samples:
     features, targets = [], []
     for small, volume in pictures:
         for places, rows in chain.from_iterable(map(describe(small), tiles_of(small.grid))):
@@ -132,16 +137,27 @@ def field_candidates(small: Downscaled, scales: Network) -> Candidates:
     return partial(supported, weigh(small.grid, operator_candidates(small), scales), stride_for(small.grid))
 
 
+def fit_both(samples: list[Samples], photos: list[Outlined], path: Path, random: np.random.Generator) -> None:
+    scales = fitted(*map(np.concatenate, zip(*samples, strict=True)), (64, 24))
+    with_field = sampled(
+        cases(photos, FIELD_CASES * len(samples), random), partial(field_candidates, scales=scales), 5, random
+    )
+    networks = {"scales": scales, "field": fitted(*with_field, (24, 16))}
+    np.savez(path, **{f"{name}_{i}": matrix for name, network in networks.items() for i, matrix in enumerate(network)})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
-    photos = [read_outlined(path) for path in sorted((parser.parse_args().shared / "data/holes").glob("*.jpg"))[::2]]
-    random = np.random.default_rng(0)
-    scales = fitted(*sampled(cases(photos, CASES, random), operator_candidates, 17, random), (56, 24))
-    samples = sampled(cases(photos, CASES // 4, random), partial(field_candidates, scales=scales), 7, random)
-    networks = {"scales": scales, "field": fitted(*samples, (16, 16))}
-    arrays = {f"{name}_{i}": matrix for name, network in networks.items() for i, matrix in enumerate(network)}
-    np.savez(Path(__file__).parents[1] / "resources/edges.npz", **arrays)
+    parser.add_argument("--halves", type=Path, help="a folder for 0.npz and 1.npz, each fitted on half of the photos")
+    options, random = parser.parse_args(), np.random.default_rng(0)
+    photos = [read_outlined(path) for path in sorted((options.shared / "data/holes").glob("*.jpg"))]
+    samples = [
+        sampled(cases(photos[half::2], CASES_PER_HALF, random), operator_candidates, 17, random) for half in (0, 1)
+    ]
+    fit_both(samples, photos, Path(__file__).parents[1] / "resources/edges.npz", random)
+    for half in (0, 1) if options.halves else ():
+        fit_both([samples[half]], photos[half::2], options.halves / f"{half}.npz", random)
 
 
 if __name__ == "__main__":

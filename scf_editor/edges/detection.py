@@ -23,7 +23,7 @@ _DEFAULTS = EdgeSettings()
 _THRESHOLD = 0.095  # at the middle sensitivity. A crest's probability is shared with the cells and angles beside it.
 _THRESHOLD_RANGE = 4.0  # the factor to either end of the sensitivity
 _BORDER = 1.5  # an end this near the frame, in cells, leaves the picture
-_LONGEST_STEM = 8.0
+_LONGEST_STEM = 12.0
 
 
 class EdgeEvidence(NamedTuple):
@@ -156,12 +156,15 @@ def trace_edges(
     threshold = _THRESHOLD * _THRESHOLD_RANGE ** (1 - 2 * settings.sensitivity)
     fragments = trace_fragments(volume, threshold, portion(progress, 0, 0.4))
     ends = links.ends_of(fragments)
-    surplus = np.repeat([fragment.strengths.sum() / threshold - len(fragment.points) for fragment in fragments], 2)
     corners = links.corner_links(ends, np.repeat([len(fragment.points) for fragment in fragments], 2))
     is_open = ((ends[:, :2] > _BORDER) & (ends[:, :2] < np.subtract(volume.shape[1::-1], 1 + _BORDER))).all(axis=1)
     is_open[[end for link in corners for end in link[:2]]] = False
     bridges, reaches = [], np.where(is_open, links.TOUCHING, 0)
     if settings.completion:
+        surplus = np.empty(len(ends))
+        for _, entries in chained(fragments, corners):
+            pieces = [fragments[end // 2].strengths for end in entries]
+            surplus[entries] = surplus[np.bitwise_xor(entries, 1)] = (np.concatenate(pieces) / threshold - 1).sum()
         bridges = links.field_links(
             ends, np.flatnonzero(is_open), surplus, volume, threshold, portion(progress, 0.4, 0.9)
         )

@@ -32,8 +32,9 @@ _VOTES = np.float32([0.2, 0.5, 0.4, 0.1])  # each octave's say in whether a plac
 _LEAST_VOTE, _VOTE_PER_SURROUND, _HIGHEST_BAR = np.float32([0.4, 0.95, 11])
 _STRICTER = 1.15  # at full size, where there is most to weigh and least noise
 _THIN_LINE = np.float32(5)
-_SURROUNDS, _PER_OCTAVE = 6, 6
-_FAR_SURROUND = 3
+_SURROUNDS, _PER_OCTAVE = 7, 6
+_FLATNESS, _NEAR_SURROUND, _FAR_SURROUND = 0, 3, 4
+_FLAT = 0.3  # a squared Sobel gradient that is lost in rounding
 
 # Tones are read on a lattice that turns with the edge. They show bends, corners and neighbours, which straight
 # operators miss. For each of three blurs: the offsets along the edge and across it, in cells.
@@ -74,6 +75,7 @@ class Pyramid:
         box = np.array([(s.start, s.stop, side) for s, side in zip(tile, self._lightness.shape, strict=True)])
         around = _surround_at(self._surround, box)
         bar = np.minimum(_LEAST_VOTE + _VOTE_PER_SURROUND * around[..., _FAR_SURROUND], _HIGHEST_BAR)
+        bar *= 1 - 0.7 * around[..., _FLATNESS]
         if self._stride == 2:
             bar *= _STRICTER
             bar[::2, 1::2] = bar[1::2, ::2] = 1e30
@@ -93,13 +95,19 @@ def _padded(plane: np.ndarray) -> np.ndarray:
 
 
 def _surround(levels: list[list[np.ndarray]]) -> np.ndarray:
-    """The RMS gradient of three octaves, near and far, on the third's cells. An edge in texture is doubtful."""
+    """On the third octave's cells: the share that is flat, then three octaves' RMS gradient, near and far.
+
+    An edge in a photo's texture is doubtful, but not one in lettering or a pattern, where the rest is flat.
+    """
     maps = []
     for octave, level in enumerate(levels[:3]):
         energy = np.zeros_like(level[0])
         for plane in level:
             for order in ((1, 0), (0, 1)):
                 cv2.accumulateSquare(cv2.Sobel(plane, -1, *order), energy)
+        if octave == 0:
+            flat = cv2.pyrDown(cv2.pyrDown((energy < _FLAT).astype(np.float32)))
+            maps.append(cv2.GaussianBlur(flat, (0, 0), 3))
         for _ in range(2 - octave):
             energy = cv2.pyrDown(energy)
         for sigma in (1.0 + 0.5 * octave, 6.0):
@@ -194,8 +202,9 @@ def _describe(
         _read(second, y, x, 1, MARGIN, parts, 1)
         _read(third, y, x, 2, MARGIN, parts, 2)
         _read(fourth, y, x, 3, MARGIN, parts, 3)
-        damping = _add_operators(parts, around[y, x, 2], out, n)
-        for i in range(_SURROUNDS):
+        damping = _add_operators(parts, around[y, x, _NEAR_SURROUND], out, n)
+        out[n, _AT_SURROUND] = around[y, x, _FLATNESS]
+        for i in range(1, _SURROUNDS):
             out[n, _AT_SURROUND + i] = np.sqrt(min(around[y, x, i] * damping, np.float32(25)))
 
         # The lattice is turned so that the lighter side is on its left.

@@ -1,5 +1,6 @@
 """Choosing which ends of fragments join: at corners, and across gaps by the completion field. All in cells."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scf_editor.edges.ridges import Fragment, probability_at
 from scf_editor.fields.gaps import bend_between, walk_for
 from scf_editor.fields.pairing import PairModel, best_matching
 from scf_editor.fields.tracing import TraceError
-from scf_editor.geometry import arc_lengths, direction, resample
+from scf_editor.geometry import angle_of, arc_lengths, direction, resample, turn
 from scf_editor.kernels import kernel
 from scf_editor.progress import Progress, no_progress
 from scf_editor.settings.completion import WalkSettings
@@ -26,7 +27,9 @@ OVERSHOOT = 4.0
 _LONGEST_GAP = 20.0
 _CORNER_REACH = 3.0
 _LEAST_CORNER = np.sin(np.radians(25))
-_PULL, _FIELD_WEIGHT = 1.2, 0.8
+_PULL, _FIELD_WEIGHT = 0.9, 0.6
+_CORNER_PULL, _CORNER_COST, _TURN_COST = 2.0, 8.0, 0.01
+_DOUBLING_BACK = 115
 
 
 class Link(NamedTuple):
@@ -66,7 +69,9 @@ def corner_links(ends: np.ndarray, sizes: np.ndarray) -> list[Link]:
     room = np.minimum(OVERSHOOT, sizes[[first, second]] / 2 - 1)
     crossing = angled & ((ahead > -room) & (ahead < _CORNER_REACH)).all(axis=0)
     distance = np.hypot(*offsets.T)
-    touching = ~crossing & facing & (distance < TOUCHING + 0.5)
+    # Ends that face each other may also have run a little past each other.
+    beside = np.abs([_cross(offsets, u), _cross(offsets, v)]).mean(axis=0) < TOUCHING
+    touching = ~crossing & facing & beside & (distance < OVERSHOOT)
     allowed = (crossing | touching) & ((first // 2 != second // 2) | (sizes[first] > 8))
     costs = np.where(crossing, np.abs(ahead).sum(axis=0), distance)
     # The longer pieces have the better claim, or a splinter beside an outline would break it.
@@ -89,21 +94,30 @@ def field_links(
     """
     keypoints = ends[free]
     first, second = _neighbours(keypoints, _LONGEST_GAP)
-    shortfall = _shortfalls(keypoints, first, second, volume, threshold)
-    pull = _PULL * np.sqrt(np.minimum(surplus[free[first]], surplus[free[second]]))
-    hopeful = np.flatnonzero(shortfall < pull + 3 * _FIELD_WEIGHT)
-    if not len(hopeful):
+    if not len(first):
         return []
-    model, first, second = PairModel(keypoints, GAP, SIGMA, TAU), first[hopeful], second[hopeful]
-    worth = (pull - shortfall)[hopeful] + _FIELD_WEIGHT * model.log_affinity(first, second)
-    chosen, links = best_matching(first, second, worth), []
+    sureness = np.sqrt(np.minimum(surplus[free[first]], surplus[free[second]]))
+    pairs = np.stack([keypoints[first], keypoints[second]], axis=1)
+    # A walk cannot turn a sharp corner, so each pair is also tried with its ends turned to face each other.
+    turned = pairs.copy()
+    turned[..., 2] = angle_of(pairs[:, 1, :2] - pairs[:, 0, :2])[:, None] + (0, 180)
+    turns = np.abs(turn(pairs[..., 2], turned[..., 2]))
+    options = np.concatenate([pairs, turned])
+    model, count = PairModel(options.reshape(-1, 3), GAP, SIGMA, TAU), np.arange(len(options))
+    worth = _FIELD_WEIGHT * model.log_affinity(2 * count, 2 * count + 1) - _shortfalls(options, volume, threshold)
+    worth = worth.reshape(2, -1) + np.array(
+        [_PULL * sureness, _CORNER_PULL * sureness - _CORNER_COST - turns.sum(axis=1) * _TURN_COST]
+    )
+    chosen, links = best_matching(first, second, worth.max(axis=0)), []
     for done, i in enumerate(chosen):
         progress(done / len(chosen))
-        try:
-            points = model.trace(first[i], second[i]).points
-        except TraceError:
-            continue  # the gap stays open
+        points = pairs[i, :, :2]
+        if worth[0, i] >= worth[1, i]:
+            with suppress(TraceError):  # then the chord will do
+                points = model.trace(2 * i, 2 * i + 1).points
         points = resample(points, int(arc_lengths(points)[-1]) + 2)
+        if worth[0, i] < worth[1, i] and turns[i].max() > _DOUBLING_BACK:  # one end has run past the corner
+            points = pairs[i, turns[i].argmin(), None, :2]
         links.append(Link(int(free[first[i]]), int(free[second[i]]), points))
     return links
 
@@ -133,13 +147,11 @@ def _sweep(ends: np.ndarray, order: np.ndarray, reach: float) -> np.ndarray:
 
 
 @kernel
-def _shortfalls(
-    keypoints: np.ndarray, first: np.ndarray, second: np.ndarray, volume: np.ndarray, threshold: float
-) -> np.ndarray:
-    """For each pair: the length of gap that the picture does not account for, on a cubic between them."""
-    result = np.full(len(first), np.inf)
-    for pair in range(len(first)):
-        a, b = keypoints[first[pair]], keypoints[second[pair]]
+def _shortfalls(pairs: np.ndarray, volume: np.ndarray, threshold: float) -> np.ndarray:
+    """For N x 2 keypoints: the length of gap that the picture does not account for, on a cubic between each two."""
+    result = np.full(len(pairs), np.inf)
+    for pair in range(len(pairs)):
+        a, b = pairs[pair, 0], pairs[pair, 1]
         if bend_between(a, b) == np.inf:
             continue
         start, chord = complex(a[0], a[1]), complex(b[0] - a[0], b[1] - a[1])

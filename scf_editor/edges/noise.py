@@ -7,6 +7,7 @@ import numpy as np
 _BLOCK = 16
 _MAX_BLOCKS_PER_SIDE = 48
 _LEAST_GRAINY_SHARE = 0.15
+_OVERSHOOT = 0.55  # in deviations. Past a bound one deviation out, a normal variable's mean excess is 0.53.
 _NORMAL_QUANTILES = np.array([NormalDist().inv_cdf((i + 0.5) / 128) for i in range(128)])
 _NORMAL_QUANTILES /= _NORMAL_QUANTILES.std()
 _TRIED_LEVELS = np.geomspace(1e-3, 10, 64)
@@ -42,33 +43,36 @@ def grain(blocks: np.ndarray) -> np.ndarray:
 
 def before_clipping(observed: float, blocks: np.ndarray) -> float:
     """The level of Gaussian noise that leaves `observed` once values are clipped to 0..1, if the blocks' were."""
-    if not (_is_clipped(blocks) and observed > _TRIED_LEVELS[0]):
+    if not (is_clipped(blocks) and observed > _TRIED_LEVELS[0]):
         return observed
-    return float(np.interp(observed, np.maximum.accumulate(_clipped_levels(blocks)), _TRIED_LEVELS))
+    left = _clipped_noise(_TRIED_LEVELS, blocks).std(axis=1)
+    return float(np.interp(observed, np.maximum.accumulate(left), _TRIED_LEVELS))
 
 
-def after_clipping(level: float, blocks: np.ndarray) -> float:
-    """The inverse of `before_clipping`."""
-    if not (_is_clipped(blocks) and level > _TRIED_LEVELS[0]):
-        return level
-    return float(np.interp(level, _TRIED_LEVELS, _clipped_levels(blocks)))
+def unclipped(values: np.ndarray, level: float) -> np.ndarray:
+    """Black and white moved out to about the mean of what was clipped to them, so that averages lose less."""
+    return values + np.float32(_OVERSHOOT * min(level, 1)) * ((values == 1).view(np.int8) - (values == 0).view(np.int8))
 
 
-def _is_clipped(blocks: np.ndarray) -> bool:
+def after_unclipping(level: float, blocks: np.ndarray) -> float:
+    """What is left of noise of this level in blocks that were clipped, and then `unclipped`."""
+    return float(unclipped(_clipped_noise(np.array([level]), blocks), level).std())
+
+
+def is_clipped(blocks: np.ndarray) -> bool:
     return bool(blocks.min() >= 0 and blocks.max() <= 1 and ((blocks == 0) | (blocks == 1)).mean() > 0.01)
 
 
-def _clipped_levels(blocks: np.ndarray) -> np.ndarray:
-    """What is left of each tried level in the median block. Clipping takes most where the picture is black or white."""
-    tones = blocks.mean(axis=(2, 3))
-    varied = np.ptp(blocks, axis=(2, 3)) > 0
+def _clipped_noise(levels: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    """For each level, a row of values that stands for the median block. Clipping takes most near black and white."""
+    tones, varied = blocks.mean(axis=(2, 3)), np.ptp(blocks, axis=(2, 3)) > 0
     tone = np.median(np.minimum(tones, 1 - tones)[varied]) if varied.any() else 0.5
-    noise = _TRIED_LEVELS[:, None] * _NORMAL_QUANTILES
+    noise = levels[:, None] * _NORMAL_QUANTILES
     # Bisect for the true tone whose clipped mean is the one seen.
-    low, high = -3 * _TRIED_LEVELS, np.full_like(_TRIED_LEVELS, 0.5)
+    low, high = -3 * levels, np.full(len(levels), 0.5)
     for _ in range(14):
         middle = (low + high) / 2
         clipped = np.clip(middle[:, None] + noise, 0, 1)
         darker = clipped.mean(axis=1) < tone
         low, high = np.where(darker, middle, low), np.where(darker, high, middle)
-    return np.asarray(clipped.std(axis=1))
+    return clipped

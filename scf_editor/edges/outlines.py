@@ -37,7 +37,7 @@ def chained(fragments: list[Fragment], links: list[Link]) -> Iterator[tuple[np.n
 
 def _cut_back(points: np.ndarray, target: np.ndarray) -> np.ndarray:
     """A path without the last points that reach or pass `target`."""
-    return points[: len(points) - _excess(np.ascontiguousarray(points[-8:]), target[0], target[1])]
+    return points[: len(points) - _excess(np.ascontiguousarray(points[-24:]), target[0], target[1])]
 
 
 @kernel
@@ -101,7 +101,7 @@ def _meet(
                         offset = complex(points[other, 0] - x, points[other, 1] - y) * heading.conjugate()
                         ahead, aside = offset.real, abs(offset.imag)
                         own = bounds[path] <= other < bounds[path + 1] and abs(other - end) < _OWN_NEIGHBOURS
-                        near = -behind < ahead < reach and aside < (TOUCHING if ahead > 0.5 else 1.0)
+                        near = abs(offset) < reach + 0.5 if ahead > 0.5 else -behind < ahead and aside < 1
                         if near and not (own or dropped[other]) and abs(ahead) + 3 * aside < best:
                             best, targets[path, side] = abs(ahead) + 3 * aside, other
                         other = earlier[other]

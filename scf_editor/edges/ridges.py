@@ -3,23 +3,26 @@
 A trace keeps its orientation, so it runs straight through a crossing and never has to choose between branches.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from scf_editor.edges.operators import ORIENTATIONS
-from scf_editor.edges.volumes import CERTAIN
+from scf_editor.edges.volumes import CERTAIN, likeliest
 from scf_editor.kernels import kernel
 from scf_editor.progress import Progress, no_progress
 
 _BIN = np.pi / ORIENTATIONS
-_SEEDS_PER_CALL = 4000
+_CELLS_PER_CALL, _SEEDS_PER_CALL = 200_000, 4000
+_SHADE, _SHADE_WIDTH = 3.5, 15  # the bar beside a certain edge, in thresholds, and how far it extends
 _LAG = 4  # steps before a trace's own points can stop it
 _ANGLE_CLAIMED = 3.4  # bins to either side
 _SIDE_CLAIMED = 2.0
-_FLOOR = 0.55  # of the threshold: how faint a crest is still followed
+_FLOOR = 0.75  # of the threshold: how faint a crest is still followed
 _FRAGMENT_COST = 2.0
-_SMOOTHING_PASSES = 3
+_LEAST_CLEAR = 3  # points that lie beside no other trace; a splinter across a corner has none
+_SMOOTHING_PASSES = 2
 
 
 class Fragment(NamedTuple):
@@ -38,20 +41,27 @@ class Fragment(NamedTuple):
 
 
 def trace_fragments(volume: np.ndarray, threshold: float, progress: Progress = no_progress) -> list[Fragment]:
-    """The stretches of crest in an h x w x ORIENTATIONS volume that are, on the whole, above `threshold`."""
-    rows = max(200_000 // volume.shape[1], 1)
-    seeds = []
-    for top in range(0, len(volume), rows):
-        progress(0.3 * top / len(volume))
-        seeds.append(_peaks(volume, top, min(top + rows, len(volume)), threshold * CERTAIN))
+    """The stretches of crest in an h x w x ORIENTATIONS volume that are, on the whole, above `threshold`.
+
+    Beside a much surer edge the bar is higher, or that edge's blur would be traced as splinters and tails.
+    """
+    rows = max(_CELLS_PER_CALL // volume.shape[1], 1)
+    bands = [slice(top, min(top + rows, len(volume))) for top in range(0, len(volume), rows)]
+    best, seeds = np.empty(volume.shape[:2], np.float32), []
+    for band in bands:
+        progress(0.3 * band.start / len(volume))
+        best[band] = likeliest(volume[band])
+        seeds.append(_peaks(volume, best, band.start, band.stop, threshold))
+    surest = cv2.blur(cv2.dilate(best, np.ones((_SHADE_WIDTH, _SHADE_WIDTH), np.uint8)), (_SHADE_WIDTH, _SHADE_WIDTH))
+    bar = np.maximum(surest * np.float32(min(_SHADE * threshold, 0.6)), np.float32(threshold))
     order = np.concatenate(seeds)
     order = order[np.argsort(CERTAIN - volume.ravel()[order], kind="stable")]
     claimed, fragments = np.zeros(volume.shape[:2], np.uint16), []
-    path = np.empty((8 * sum(volume.shape[:2]) + 20_000, 4))
+    path = np.empty((8 * sum(volume.shape[:2]) + 20_000, 5))
     for first in range(0, len(order), _SEEDS_PER_CALL):
         progress(0.3 + 0.7 * first / len(order))
-        for rows_found in _trace(volume, order[first : first + _SEEDS_PER_CALL], threshold, claimed, path):
-            fragments.append(Fragment(rows_found[:, :2], np.degrees(rows_found[:, 2]), rows_found[:, 3]))
+        for found in _trace(volume, order[first : first + _SEEDS_PER_CALL], bar, claimed, path):
+            fragments.append(Fragment(found[:, :2], np.degrees(found[:, 2]), found[:, 3]))
     return fragments
 
 
@@ -72,14 +82,14 @@ def probability_at(volume: np.ndarray, x: float, y: float, radians: float) -> fl
 
 
 @kernel
-def _peaks(volume: np.ndarray, top: int, bottom: int, least: float) -> np.ndarray:
+def _peaks(volume: np.ndarray, best: np.ndarray, top: int, bottom: int, least: float) -> np.ndarray:
     """The flat indices, in some rows, of values that are the largest across their edge and among nearby angles."""
     found = []
     for y in range(top, bottom):
         for x in range(volume.shape[1]):
-            for k in range(ORIENTATIONS):
+            for k in range(ORIENTATIONS if best[y, x] > least else 0):
                 value = volume[y, x, k]
-                if value > least and value >= _rival(volume[y, x], k):
+                if value > least * CERTAIN and value >= _rival(volume[y, x], k):
                     dx, dy = np.sin(k * _BIN), np.cos(k * _BIN)
                     left = probability_at(volume, x - dx, y - dy, k * _BIN)
                     if value / CERTAIN >= max(left, probability_at(volume, x + dx, y + dy, k * _BIN)):
@@ -114,9 +124,13 @@ def _settle(volume: np.ndarray, x: float, y: float, angle: float) -> tuple[float
 
 
 @kernel
+def _nearest(plane: np.ndarray, x: float, y: float) -> Any:
+    return plane[min(max(round(y), 0), plane.shape[0] - 1), min(max(round(x), 0), plane.shape[1] - 1)]
+
+
+@kernel
 def _is_claimed(claimed: np.ndarray, x: float, y: float, angle: float) -> bool:
-    row, column = min(max(round(y), 0), claimed.shape[0] - 1), min(max(round(x), 0), claimed.shape[1] - 1)
-    return bool(claimed[row, column] >> (round(angle / _BIN) % ORIENTATIONS) & 1)
+    return bool(_nearest(claimed, x, y) >> (round(angle / _BIN) % ORIENTATIONS) & 1)
 
 
 @kernel
@@ -134,20 +148,25 @@ def _claim(claimed: np.ndarray, point: np.ndarray) -> None:
 
 
 @kernel
-def _follow(volume: np.ndarray, floor: float, claimed: np.ndarray, path: np.ndarray, start: int, way: int) -> int:
-    """Fill `path` with (x, y, angle, probability) from `start`, up or down, and return the last index filled."""
+def _follow(volume: np.ndarray, bar: np.ndarray, claimed: np.ndarray, path: np.ndarray, start: int, way: int) -> int:
+    """Fill `path` from `start`, up or down, and return the last index filled.
+
+    Its rows are (x, y, angle, probability, 1 if clear of earlier traces).
+    """
     height, width = volume.shape[:2]
     last = start
     while 0 < last < len(path) - 1:
         x, y, angle = path[last, 0], path[last, 1], path[last, 2]
         x, y, angle, value = _settle(volume, x + way * np.cos(angle), y - way * np.sin(angle), angle)
         inside = -0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5
-        if value < floor or not inside or (abs(last - start) > 1 and _is_claimed(claimed, x, y, angle)):
+        if value < _FLOOR * _nearest(bar, x, y) or not inside or (last != start and _is_claimed(claimed, x, y, angle)):
             break
         last += way
-        path[last, 0], path[last, 1], path[last, 2], path[last, 3] = x, y, angle, value
-        if abs(last - start) >= 2 * _LAG:
+        path[last] = x, y, angle, value, 0.0 if _nearest(claimed, x, y) else 1.0
+        if abs(last - start) >= _LAG:
             _claim(claimed, path[last - way * _LAG])
+    for behind in range(min(_LAG, abs(last - start) + 1)):
+        _claim(claimed, path[last - way * behind])
     return last
 
 
@@ -165,30 +184,26 @@ def _smoothed(rows: np.ndarray) -> np.ndarray:
 
 @kernel
 def _trace(
-    volume: np.ndarray, seeds: np.ndarray, threshold: float, claimed: np.ndarray, path: np.ndarray
+    volume: np.ndarray, seeds: np.ndarray, bar: np.ndarray, claimed: np.ndarray, path: np.ndarray
 ) -> list[np.ndarray]:
     found, middle = [], len(path) // 2
     for seed in seeds:
         cell, k = divmod(seed, ORIENTATIONS)
         row, column = divmod(cell, volume.shape[1])
         x, y, angle, value = _settle(volume, float(column), float(row), k * _BIN)
-        if claimed[row, column] >> k & 1 or _is_claimed(claimed, x, y, angle):
+        if value < bar[row, column] or claimed[row, column] >> k & 1 or _is_claimed(claimed, x, y, angle):
             continue
-        path[middle, 0], path[middle, 1], path[middle, 2], path[middle, 3] = x, y, angle, value
-        last = _follow(volume, _FLOOR * threshold, claimed, path, middle, 1)
-        for i in range(middle + _LAG, last + 1):
-            _claim(claimed, path[i])
-        first = _follow(volume, _FLOOR * threshold, claimed, path, middle, -1)
-        for i in range(first, min(middle + _LAG, last + 1)):
-            _claim(claimed, path[i])
+        path[middle] = x, y, angle, value, 0.0 if _nearest(claimed, x, y) else 1.0
+        last = _follow(volume, bar, claimed, path, middle, 1)
+        first = _follow(volume, bar, claimed, path, middle, -1)
         # Keep each stretch that has more above the threshold than below it, and enough to pay for its two ends.
         start, stop, total, best = first, first, 0.0, 0.0
         for i in range(first, last + 2):
-            total += path[i, 3] / threshold - 1 if i <= last else -np.inf
+            total += path[i, 3] / _nearest(bar, path[i, 0], path[i, 1]) - 1 if i <= last else -np.inf
             if total > best:
                 best, stop = total, i + 1
             if total <= 0 or total < best - _FRAGMENT_COST:
-                if best > _FRAGMENT_COST and stop - start > 3:
+                if best > _FRAGMENT_COST and stop - start > 3 and path[start:stop, 4].sum() >= _LEAST_CLEAR:
                     found.append(_smoothed(path[start:stop]))
                 start, total, best = i + 1, 0.0, 0.0
     return found

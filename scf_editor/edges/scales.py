@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scf_editor.edges.noise import after_clipping, before_clipping, grain, sample_blocks
+from scf_editor.edges.noise import after_unclipping, before_clipping, grain, is_clipped, sample_blocks, unclipped
 from scf_editor.errors import InputError
 from scf_editor.geometry import Grid
 from scf_editor.pixels import has_alpha, white_level
@@ -57,10 +57,11 @@ def downscale(
     finest = step or int(np.ceil(np.sqrt(height * width / USUAL_CELLS)))
     if height * width > MAX_CELLS * finest**2:
         raise InputError(f"a downscale of {finest} leaves more than the limit of {MAX_CELLS // 10**6} megapixels")
-    base = _cell_means(image, finest, portion(progress, 0, 0.5))
     blocks = np.moveaxis(_opaque(np.moveaxis(sample_blocks(np.moveaxis(image, 2, 0)), 0, 3)), 3, 0)
     level = before_clipping(float(np.sqrt(np.mean(grain(blocks) ** 2))), blocks) if noise is None else noise
-    told = None if noise is None else after_clipping(noise, blocks)
+    clipped = is_clipped(blocks)
+    base = _cell_means(image, finest, level if clipped else 0, portion(progress, 0, 0.5))
+    told = after_unclipping(noise, blocks) if noise and clipped else noise
     quantum = 1 / white_level(image) if image.dtype.kind == "u" else 0.0
 
     def at(factor: int) -> Downscaled:
@@ -100,20 +101,20 @@ def _sure_length(small: Downscaled) -> float:
 def _opaque(pixels: np.ndarray) -> np.ndarray:
     """Pixels (..., channels) as float32 with white at 1, and transparency laid over mid grey."""
     values = pixels.astype(np.float32) / np.float32(white_level(pixels))
+    if not np.isfinite(values).all():
+        raise InputError("the image holds NaN or infinity")
     if has_alpha(values.reshape(1, -1, values.shape[-1])):
         return (values[..., :-1] - 0.5) * values[..., -1:] + 0.5
     return values
 
 
-def _cell_means(image: np.ndarray, step: int, progress: Progress) -> np.ndarray:
+def _cell_means(image: np.ndarray, step: int, clipped_noise: float, progress: Progress) -> np.ndarray:
     """In bands, so that a large image is never held as floats. Grey that is stored as colour gets one channel."""
     rows, bands = step * max(_BAND_PIXELS // (step * image.shape[1]), 1), []
     for top in range(0, len(image), rows):
         progress(top / len(image))
         band = _opaque(image[top : top + rows])
-        if not np.isfinite(band).all():
-            raise InputError("the image holds NaN or infinity")
-        bands.append(_shrunk(band, step))
+        bands.append(_shrunk(unclipped(band, clipped_noise) if clipped_noise else band, step))
     cells = np.concatenate(bands)
     return np.ascontiguousarray(cells[..., :1]) if (cells[..., 1:] == cells[..., :1]).all() else cells
 

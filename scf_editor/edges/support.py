@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from scf_editor.edges.operators import ANGLES, ORIENTATIONS
-from scf_editor.edges.volumes import CERTAIN, Tile, padded_part
+from scf_editor.edges.volumes import CERTAIN, Tile, likeliest, padded_part
 from scf_editor.fields.green import green_function, pair_affinities
 from scf_editor.geometry import direction
 from scf_editor.kernels import fast_kernel
@@ -15,7 +15,7 @@ from scf_editor.kernels import fast_kernel
 SIGMA, TAU = 0.09, 14.0
 """The walk, in cells."""
 
-FEATURES = 12
+FEATURES = 15
 
 _REACH = 22
 _NEAREST = 2.5  # a cell's close neighbours saw the same noise, so their word adds nothing
@@ -30,9 +30,10 @@ def supported(volume: np.ndarray, stride: int, tile: Tile) -> Iterator[tuple[np.
     """The flat indices in a tile of a volume at which there is an edge or a field, and N x FEATURES."""
     patch = padded_part(volume, tile, _REACH, "constant")
     steps = np.rint(_NORMALS[:, None] * np.array([1, 2.2, 4.5])[:, None]).astype(np.int64)
-    best = _best(patch)
+    best = likeliest(patch)
     origin = tile[0].start * volume.shape[1] + tile[1].start
-    field, crowd = source_field(patch), cv2.blur(best, (21, 21))
+    field = source_field(patch)
+    crowd = np.array([cv2.dilate(best, np.ones((7, 7), np.uint8)), cv2.blur(best, (11, 11)), cv2.blur(best, (41, 41))])
     yield _describe(patch, field, best, crowd, steps, stride, origin, volume.shape[1])
 
 
@@ -66,18 +67,6 @@ def _stamps() -> tuple[np.ndarray, np.ndarray]:
     taps[..., 2] %= 2 * ORIENTATIONS
     weights *= 8 / weights.sum(axis=1, keepdims=True) / CERTAIN
     return taps, np.tile(weights, (2, 1)).astype(np.float32)
-
-
-@fast_kernel
-def _best(patch: np.ndarray) -> np.ndarray:
-    best = np.empty(patch.shape[:2], np.float32)
-    for y in range(patch.shape[0]):
-        for x in range(patch.shape[1]):
-            top = patch[y, x, 0]
-            for k in range(1, ORIENTATIONS):
-                top = max(top, patch[y, x, k])
-            best[y, x] = top / CERTAIN
-    return best
 
 
 @fast_kernel
@@ -120,7 +109,8 @@ def _describe(
                 places[count] = (origin + (y - _REACH) * width + x - _REACH) * ORIENTATIONS + k
                 out = features[count]
                 out[0], out[1], out[2], out[3] = 1, patch[y, x, k] * unit, source + sink, np.sqrt(source * sink)
-                out[4], out[5] = best[y, x], crowd[y, x]
+                out[4], out[5] = best[y, x], crowd[0, y, x]
+                out[12], out[13], out[14] = crowd[1, y, x], crowd[2, y, x], stride - 1
                 before, after = patch[y, x, (k - 1) % ORIENTATIONS], patch[y, x, (k + 1) % ORIENTATIONS]
                 out[6], out[7] = max(before, after) * unit, min(before, after) * unit
                 for i in range(3):

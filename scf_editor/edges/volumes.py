@@ -6,6 +6,7 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from itertools import product
 from typing import Literal
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from scf_editor.edges.operators import ORIENTATIONS
 from scf_editor.geometry import Grid
-from scf_editor.kernels import parallel_map
+from scf_editor.kernels import fast_kernel, parallel_map
 from scf_editor.progress import Progress, no_progress
 
 CERTAIN = 60_000
@@ -34,8 +35,13 @@ _CHUNK = 64 * _BATCH  # stays in the cache
 
 
 @cache
-def shipped_network(name: Literal["scales", "field"]) -> Network:
-    with files("scf_editor.resources").joinpath("edges.npz").open("rb") as file, np.load(file) as arrays:
+def shipped_network(name: str) -> Network:
+    """Either "scales", which combines the operators, or "field", which adds the completion field."""
+    return read_network(files("scf_editor.resources") / "edges.npz", name)
+
+
+def read_network(path: Traversable, name: str) -> Network:
+    with path.open("rb") as file, np.load(file) as arrays:
         return [arrays[key] for key in sorted(arrays) if key.startswith(name)]
 
 
@@ -94,3 +100,16 @@ def padded_part(values: np.ndarray, tile: Tile, margin: int, mode: Literal["cons
         for span, side in zip(tile, values.shape[:2], strict=True)
     ]
     return np.pad(part, missing + [(0, 0)] * (values.ndim - 2), mode)
+
+
+@fast_kernel
+def likeliest(volume: np.ndarray) -> np.ndarray:
+    """h x w float32: each cell's highest probability."""
+    best = np.empty(volume.shape[:2], np.float32)
+    for y in range(volume.shape[0]):
+        for x in range(volume.shape[1]):
+            top = volume[y, x, 0]
+            for k in range(1, ORIENTATIONS):
+                top = max(top, volume[y, x, k])
+            best[y, x] = top / CERTAIN
+    return best
