@@ -71,6 +71,9 @@ def experiment_rows(drawings: list[Drawing]) -> Iterator[Row]:
     table = np.array([scores(drawing, MAIN) for drawing in drawings])
     yield Row(f"{MAIN.name}: {2 * len(table)} fields", time.perf_counter() - start, 60, "s")
     yield from outcome(MAIN.name, table)
+    # Not in the protocol: the authors' evaluation script divides each drawing's scores by the larger of the two.
+    raw = table[..., 0] / np.maximum(table[..., 0].max(axis=1, keepdims=True), 1e-300)
+    yield Row("After the fact: t of the raw scores, each over its pair's larger", ttest_rel(*raw.T).statistic)
     yield from outcome("Every fourth drawing", table[::4])
     for protocol in VARIATIONS:
         yield from outcome(protocol.name, np.array([scores(drawing, protocol) for drawing in drawings[::4]]))

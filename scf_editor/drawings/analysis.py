@@ -11,7 +11,7 @@ from scf_editor.contours.analysis import Cluster
 from scf_editor.drawings.cues import Cue, Kind, find_cues
 from scf_editor.drawings.links import CORNER, Links, candidate_pairs, measure_links
 from scf_editor.drawings.odds import log_odds
-from scf_editor.drawings.paths import aimed, corner_path, repeats, stubs
+from scf_editor.drawings.paths import STUB_CONFIDENCE, aimed, corner_path, repeats, stubs
 from scf_editor.drawings.scans import Figure, traced_figure
 from scf_editor.fields.gaps import facing_pairs, typical_gap, walk_for
 from scf_editor.fields.pairing import (
@@ -34,7 +34,7 @@ from scf_editor.settings.completion import CurveSettings, WalkSettings
 _WORTH_DRAWING = 0.33  # the chance of being right from which a curve is drawn, at the middle sensitivity
 _CERTAIN = 0.8
 _BY_HAND = 4.0  # against a detected pair's worth, which is below 1
-_SCALE_STEP = 8.0
+_SCALE_STEP = 8.0  # between the walks of one cluster; large, so that most pairs share one
 
 
 class _Offer(NamedTuple):
@@ -62,12 +62,13 @@ class DrawingAnalysis:
         return [Keypoint(cue.x, cue.y, cue.angle, detected=True) for cue in cues if cue.shows_from <= sensitivity]
 
     def clusters(self, keypoints: Sequence[Keypoint], settings: WalkSettings) -> list[Cluster]:
-        """One for each kind of cue. A keypoint placed by hand belongs with the one that it faces best."""
+        """One for each kind of cue. A lone keypoint placed by hand belongs with the one that it faces best."""
         kinds = np.array([cue.kind if cue else -1 for cue in self._cues(keypoints)], int)
         table, roles = keypoint_arrays(keypoints)
         if 0 < (kinds < 0).sum() < len(kinds):
             looking, faced = facing_pairs(table, roles)
-            kinds[looking] = np.where(kinds[looking] < 0, kinds[faced], kinds[looking])
+            joins = (kinds[looking] < 0) & ~np.isin(looking, faced[kinds[looking] < 0])
+            kinds[looking[joins]] = kinds[faced[joins]]
         clusters = []
         for kind in np.unique(kinds):
             members = np.flatnonzero(kinds == kind)
@@ -108,7 +109,7 @@ class DrawingAnalysis:
         single = set(range(len(keypoints))).difference(rules.taken, *(offer.candidate[:2] for offer in chosen))
         ends = {index: cue for index in sorted(single) if (cue := cues[index]) and cue.kind == Kind.END}
         closing = [curve for curve in result.curves if (cue := cues[curve.keypoints[0]]) and cue.kind == Kind.END]
-        if ends and closing and doubt < 0.5:
+        if ends and closing and doubt < STUB_CONFIDENCE:
             result.curves.extend(stub for stub in stubs(ends, closing) if not repeats(stub.points, drawn))
         single.difference_update(*(curve.keypoints for curve in result.curves))
         result.unjoined.extend(Unjoined((index,), "no free partner continues it well") for index in sorted(single))

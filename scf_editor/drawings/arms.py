@@ -1,8 +1,11 @@
 """The direction in which a traced contour arrives at its end."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+
+from scf_editor.kernels import kernel
 
 _FEWEST = 4
 _GROWTH = 1.4
@@ -39,25 +42,42 @@ def fit_arm(points: np.ndarray, end: np.ndarray, tolerance: float) -> Arm:
     u, v = frame @ (points - end).T
     if len(points) < _FEWEST:
         return Arm(end + v.mean() * frame[1], -back, 0.0, 20.0, len(points))
-    # v = a + b u + c (u² + v²) is a circle, or a line if c is 0. Fit both to ever more points.
-    terms = np.column_stack([np.ones_like(u), u, u**2 + v**2, v])
-    counts = np.geomspace(_FEWEST, len(u), int(np.log(len(u) / _FEWEST) / np.log(_GROWTH)) + 2).round().astype(int)
-    sums = np.cumsum(terms[:, :, None] * terms[:, None], axis=0)[counts - 1]
-    choices = []
-    for size in (2, 3):
-        inverses = np.linalg.inv(sums[:, :size, :size] + 1e-9 * np.eye(size))
-        fits = np.einsum("nij,nj->ni", inverses, sums[:, :size, 3])
-        scatter = np.sqrt(np.maximum(sums[:, 3, 3] - (fits * sums[:, :size, 3]).sum(axis=1), 0) / counts)
-        # The end matters most, and a long fit could hide a misfit there.
-        misfit = np.abs(terms[:_FEWEST, :size] @ fits.T - v[:_FEWEST, None]).mean(axis=0)
-        holds = (scatter <= tolerance) & (misfit <= 2 * tolerance)
-        best = int(np.flatnonzero(holds).max(initial=0))
-        choices.append((counts[best], scatter[best], np.append(fits[best], 0)[:3], inverses[best, 1, 1]))
-    line, arc = choices
+    line, arc = (_longest_fit(u, v, bends, tolerance) for bends in (False, True))
     # An arc must earn its extra freedom, by holding much further or much more closely.
     curved = arc[0] > 1.5 * line[0] or (arc[0] >= max(line[0], 3 * _FEWEST) and line[1] > 2.5 * arc[1] + 0.06)
-    count, scatter, (offset, slope, half_bend), variance = arc if curved else line
-    stretch = np.hypot(1, slope)
-    error = np.degrees(max(scatter, _PLACEMENT) * np.sqrt(_CORRELATED * variance))
+    count, scatter, offset, slope, half_bend, variance = arc if curved else line
+    stretch, error = math.hypot(1, slope), math.degrees(max(scatter, _PLACEMENT) * math.sqrt(_CORRELATED * variance))
     way = -(back + slope * frame[1]) / stretch
-    return Arm(end + offset * frame[1], way, float(2 * half_bend / stretch), float(error), float(count))
+    return Arm(end + offset * frame[1], way, 2 * half_bend / stretch, error, count)
+
+
+@kernel
+def _longest_fit(u: np.ndarray, v: np.ndarray, bends: bool, tolerance: float) -> tuple[float, ...]:
+    """Fit v = a + b u + c (u² + v²), a circle or with c = 0 a line, to ever more points.
+
+    Returns, for the most points that it holds for: their number, their scatter, a, b, c, and b's variance per unit.
+    """
+    stages, stage = int(np.log(len(u) / _FEWEST) / np.log(_GROWTH)) + 1, 0
+    means, moments, steps = np.zeros(3), np.zeros((3, 3)), np.empty(3)  # of u, u² + v² and v, by Welford's rule
+    best = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    for count in range(1, len(u) + 1):
+        for i, value in enumerate((u[count - 1], u[count - 1] ** 2 + v[count - 1] ** 2, v[count - 1])):
+            steps[i] = value - means[i]
+            means[i] += steps[i] / count
+        for i in range(3):
+            for j in range(3):
+                moments[i, j] += steps[i] * steps[j] * (count - 1) / count
+        if count < _FEWEST * (len(u) / _FEWEST) ** (stage / stages) - 0.5:
+            continue
+        uu, uq, qq = moments[0, 0] + 1e-9, moments[0, 1] * bends, moments[1, 1] + 1e-9
+        determinant = max(uu * qq - uq * uq, 1e-18)
+        b = (qq * moments[0, 2] - uq * moments[1, 2]) / determinant
+        c = (uu * moments[1, 2] - uq * moments[0, 2]) / determinant * bends
+        a, misfit = means[2] - b * means[0] - c * means[1], 0.0
+        scatter = np.sqrt(max(moments[2, 2] - b * moments[0, 2] - c * moments[1, 2], 0.0) / count)
+        for i in range(_FEWEST):  # the end matters most, and a long fit could hide a misfit there
+            misfit += abs(a + b * u[i] + c * (u[i] ** 2 + v[i] ** 2) - v[i]) / _FEWEST
+        if not stage or (scatter <= tolerance and misfit <= 2 * tolerance):
+            best = (float(count), scatter, a, b, c, qq / determinant)
+        stage += 1
+    return best

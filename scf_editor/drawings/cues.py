@@ -17,6 +17,7 @@ from scf_editor.geometry import MAX_KEYPOINTS, angle_of, arc_lengths
 from scf_editor.progress import Progress
 
 _LINE_TOLERANCE, _EDGE_TOLERANCE = 0.2, 0.3  # pixels; an edge without antialiasing scatters by up to 0.29
+_SHARP_EDGE = 2.3  # the blur of a crisp picture; any more leaves fewer independent points along an arm
 _CORNER_TURN = 24.0
 _CORNER_REACH = 1 / 80  # of an outline's length
 _HOLLOW, _ROUND = 0.12, 0.5  # radians of turn along an arm
@@ -141,7 +142,7 @@ def _corner_cues(outline: Outline, blur: float, size: int) -> Iterator[Cue]:
             besides.append(int(np.median(outline.beside[inner[: 2 * round(reach) + 1]])))
         if FRAME in besides:
             continue
-        tip = _meeting(arms[0], arms[1], 3 * reach)
+        tip = _meeting(arms[0], arms[1], 0.6 * blur)
         for own, side in ((0, 1), (1, -1)):
             arm, other = arms[own], arms[1 - own]
             if besides[own] != besides[1 - own]:
@@ -153,11 +154,12 @@ def _corner_cues(outline: Outline, blur: float, size: int) -> Iterator[Cue]:
                 kind, counts = Kind.INDUCER, notch or sweep < -_HOLLOW or (sweep < _HOLLOW and others > _ROUND)
             if counts and len(paths[own]) > 2 * blur:
                 place = arm.point + arm.way * ((tip - arm.point) @ arm.way)
+                arm = arm._replace(error=arm.error * max(blur / _SHARP_EDGE, 1) ** 2)
                 yield _cue(place, arm, kind, paths[own], blur)._replace(group=outline.tone, side=side)
 
 
 def _meeting(a: Arm, b: Arm, farthest: float) -> np.ndarray:
-    """Where two arms cross: the corner as it was before the blur."""
+    """Where two arms cross, but at most so far from their ends: the corner as it was before the blur."""
     ways = np.column_stack([a.way, -b.way])
     along = np.linalg.lstsq(ways, b.point - a.point)[0]
-    return a.point + a.way * (along[0] if np.abs(along).max() < farthest else 0)
+    return a.point + a.way * along[0] * farthest / max(np.abs(along).max(), farthest)

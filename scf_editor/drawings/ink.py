@@ -49,7 +49,7 @@ class Ink(NamedTuple):
         marks = (self.depth > np.maximum(half, np.uint8(min(self.faintest, 255)), out=half)).view(np.uint8)
         count, labels = cv2.connectedComponents(marks)
         inked = np.flatnonzero(marks.view(bool))
-        owners, deep = labels.ravel()[inked], self.depth.ravel()[inked] > 1.5 * self.faintest
+        owners, deep = labels.ravel()[inked].astype(int), self.depth.ravel()[inked] > 1.5 * self.faintest
         kept = (np.bincount(owners, deep, count) > 0) & (np.bincount(owners, minlength=count) > 3)
         marks.ravel()[inked[~kept[owners]]] = 0
         return marks

@@ -12,7 +12,7 @@ from scf_editor.geometry import Curve, angle_of, direction, resample, turn
 
 _AIM = 3.0  # standard deviations within which a miss is taken for an error of measurement
 _LONGEST_STUB = 0.8  # in lengths of the line that it continues
-_STUB_CONFIDENCE = 0.6
+STUB_CONFIDENCE = 0.6
 _SAME_LINE, _MOST_OVERLAP = 3.0, 0.4
 
 
@@ -44,7 +44,7 @@ def stubs(ends: dict[int, Cue], curves: Sequence[Curve]) -> Iterator[Curve]:
         if met := [(share, other) for other in near.tolist() for share in crossings(ray, curves[other].points)]:
             share, other = min(met)
             path = subdivided(np.array([ray[0], ray[0] + share * (ray[1] - ray[0])]))
-            confidence = _STUB_CONFIDENCE * curves[other].confidence
+            confidence = STUB_CONFIDENCE * curves[other].confidence
             yield replace(curves[other], points=path, confidence=confidence, keypoints=(index,))
 
 

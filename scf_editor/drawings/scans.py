@@ -103,7 +103,7 @@ def traced_figure(image: np.ndarray, progress: Progress = no_progress) -> Figure
 
 def _shading(ink: Ink, inked: np.ndarray, flat: np.ndarray) -> float:
     """The share of the inked pixels that lie away from any edge and yet have none of a few flat tones."""
-    side = 2 * int(min(ink.reach, 4)) + 1
+    side = 2 * int(min(max(ink.reach, 3 * ink.reach - 7.5), 16)) + 1  # wider still round soft edges
     inner = ink.colours[cv2.erode(inked.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)]
     sample = inner[:: len(inner) // 4000 + 1, None]
     tones = np.vstack([ink.tones(ink.colours[flat]), ink.tones(inner)[:1]])  # a pen's lines are too narrow to be flat
