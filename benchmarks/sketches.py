@@ -29,9 +29,9 @@ from scf_editor.sketching.sketch import plan_sketch
 
 HALVES = {"tuning half": np.s_[::2], "other half": np.s_[1::2], "all": np.s_[:]}
 CANNY_SETTINGS = [
-    *product(["grey"], (1, 2, 3, 4, 5), (0.7, 0.8, 0.9, 0.95, 0.98)),
-    *product(["grey"], (1, 2, 3), (4, 8, 12)),
-    *product(["colour"], (2, 3, 4, 6), (0.8, 0.9, 0.95)),
+    *product(["grey"], (1, 2, 3, 4, 5, 7), (0.7, 0.8, 0.9, 0.96)),
+    *product(["grey"], (1.5, 3), (4, 9)),
+    *product(["colour"], (2, 4, 6, 8), (0.8, 0.9)),
 ]
 """Channels, blur in pixels, and upper threshold: a quantile of the photo's gradients, or from 1 up, levels a pixel."""
 
@@ -113,7 +113,7 @@ def classes(shared: Path) -> Iterator[Row]:
             ratio = (ours[half] <= 2).sum() / (found[half] <= 2).sum()
             yield Row(f"Rank 2, {name}: sketch over {method}", ratio, 1.5, "×", at_least=True)
     whole = ranks(lambda photo: classifier.rank_strokes(plan_sketch(photo).sketch().strokes), HALVES["other half"])
-    yield Row("Rank 2, other half: sketch with its ground", 100 * (whole <= 2).mean(), unit="%")
+    yield Row("Rank 2, other half: the one default sketch, ground and all", 100 * (whole <= 2).mean(), unit="%")
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ from scf_editor.sketching.gaps import bridges_between
 from scf_editor.sketching.pen import chained, evenly_spaced, smoothed
 from scf_editor.sketching.primitives import photo_fragments, photo_segments
 from scf_editor.sketching.regions import split_photo
-from scf_editor.sketching.sketch import entry_details, plan_sketch, sketch_photo
-from scf_editor.sketching.subject import best_cut
+from scf_editor.sketching.sketch import entry_details, plan_sketch, sketch_photo, subject_sketches
+from scf_editor.sketching.subject import READINGS, best_cut
 
 CENTRE, RADIUS = (180, 130), 80
 
@@ -148,10 +148,16 @@ def test_detail_goes_from_the_outline_to_markings_and_ground(plan):
     assert is_closed(outline) and np.abs(off_ball(outline)).max() < 2
     assert np.hypot(*(dense(plan.sketch(0.5).strokes) - (160, 110)).T).min() == pytest.approx(18, abs=2)
     assert off_ball(dense(plan.sketch(1).strokes)).max() > 50
-    assert off_ball(dense(plan.sketch(1, subject_only=True).strokes)).max() < 5
     for fewer, more in pairwise(plan.sketch(detail) for detail in np.linspace(0, 1, 11)):
         assert KDTree(dense(more.strokes)).query(dense(fewer.strokes))[0].max() < 3
         assert len(more.strokes) == len(more.groups) == len(more.widths)
+
+
+def test_the_subjects_sketches_leave_the_ground_out():
+    shares = []
+    sketches = subject_sketches(ball(), detail=1, progress=shares.append)
+    assert [off_ball(dense(sketch.strokes)).max() < 5 for sketch in sketches] == [True] * READINGS
+    assert shares == sorted(shares) and shares[-1] <= 1
 
 
 def test_the_black_corners_of_a_turned_photo_are_not_drawn():

@@ -16,6 +16,7 @@ from scf_editor.sketching.classifier import MAX_SKETCHES, train_classifier
 from scf_editor.sketching.descriptors import describe, fitted
 from scf_editor.sketching.machines import SLACK, fit_machines, likeness
 from scf_editor.sketching.marks import image_marks, is_line_drawing
+from scf_editor.sketching.sketch import Sketch
 
 RADII = {"disc": [1] * 30, "star": [1, 0.45] * 5, "triangle": [1] * 3}
 
@@ -69,7 +70,7 @@ def test_the_tiled_solver_agrees_with_scikit_learn():
 
 def test_a_mirror_image_is_as_alike_as_the_sketch(classifier):
     square = fitted(image_marks(cv2.line(drawn("star", 7), (10, 20), (60, 140), 0)))
-    ours, mirrored = (describe(view)[None] for view in (square, square[:, ::-1].copy()))
+    ours, mirrored = (describe(view, classifier.words)[None] for view in (square, square[:, ::-1].copy()))
     assert not np.allclose(ours, mirrored, atol=1e-2)
     assert np.allclose(likeness(ours, classifier.descriptors), likeness(mirrored, classifier.descriptors), atol=1e-3)
 
@@ -83,6 +84,12 @@ def test_photos_drawings_and_strokes_get_their_class(classifier, folder, name):
     assert [match.path.parent.name for match in matches] == [match.name for match in matches]
     assert classifier.rank(drawn(name, 2))[0].path == folder / name / "2.PNG"
     assert classifier.rank_strokes([outline(name, 50) * 1e-3 - 7])[0].name == name
+
+
+def test_each_class_is_scored_by_the_reading_that_suits_it(classifier):
+    readings = [[], [outline("disc", 30)], [outline("star", 30)]]
+    matches = classifier.rank_sketches([Sketch(lines, np.zeros(1), np.ones(1), (150, 150)) for lines in readings])
+    assert {(match.name, match.reading) for match in matches[:2]} == {("disc", 1), ("star", 2)}
 
 
 def test_a_drawing_is_read_alike_in_any_colours_and_as_a_scan(classifier):

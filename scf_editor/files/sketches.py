@@ -65,7 +65,7 @@ def train_on_folder(
         check_counts([path.parent.name for path in paths])
 
         def example(index: int) -> Example | str:
-            progress(0.4 * index / len(paths))
+            progress(0.3 * index / len(paths))
             try:
                 return Example(paths[index].parent.name, fitted(_read_marks(paths[index])), paths[index])
             except InputError as error:
@@ -76,7 +76,7 @@ def train_on_folder(
             if isinstance(result, str):
                 skipped(result)
         examples = [result for result in results if isinstance(result, Example)]
-        return train_on_examples(examples, portion(progress, 0.4, 1))
+        return train_on_examples(examples, portion(progress, 0.3, 1))
 
 
 def rank_file(classifier: SketchClassifier, path: Path, *, detail: float = 0.5) -> list[Match]:

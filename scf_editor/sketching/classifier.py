@@ -11,16 +11,17 @@ from scipy.special import softmax
 from scf_editor.errors import InputError
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress, portion
-from scf_editor.sketching.descriptors import describe, fitted
+from scf_editor.sketching.descriptors import describe, fitted, learn_words
 from scf_editor.sketching.machines import fit_machines, likeness
-from scf_editor.sketching.marks import checked_marks, image_marks, is_line_drawing, stroke_marks
-from scf_editor.sketching.sketch import plan_sketch
+from scf_editor.sketching.marks import image_marks, is_line_drawing, stroke_marks
+from scf_editor.sketching.sketch import Sketch, subject_sketches
 
 MAX_SKETCHES, MAX_CLASSES = 25_000, 2_000
 
 # A query is tried at these tilts and squarings, since people draw things more upright and plumper than they are.
 _VIEWS = ((0, 0.5), (-14, 0.5), (14, 0.5), (0, 0.2), (0, 0.8))
 _TEMPERATURE = 0.07
+_WORD_SKETCHES = 160
 
 
 class Example(NamedTuple):
@@ -39,12 +40,14 @@ class Match(NamedTuple):
     name : the class.
     score : 0 to 1. The scores of all classes add up to 1.
     nearest, path : the index of the class's most similar sketch among those learned from, and its file if it has one.
+    reading : which of the sketches given to `rank_sketches` is most like the class; otherwise 0.
     """
 
     name: str
     score: float
     nearest: int
     path: Path | None
+    reading: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,36 +58,51 @@ class SketchClassifier:
     ----------
     classes : the names, sorted.
     labels, paths, descriptors : for each sketch learned from, its class's index, its file and what the SVMs see.
-    weights : sketches x classes.
+    words, weights : what was learned.
     """
 
     classes: list[str]
     labels: np.ndarray
     paths: list[Path | None]
     descriptors: np.ndarray
+    words: np.ndarray
     weights: np.ndarray
 
     def rank(self, image: np.ndarray, *, detail: float = 0.5, progress: Progress = no_progress) -> list[Match]:
-        """Every class, the likeliest first, for the sketch of a photo's subject, or for a line drawing as it is."""
+        """Every class, the likeliest first, for the sketches of a photo's subject, or for a line drawing as it is."""
         if is_line_drawing(image):
             return self.rank_marks(image_marks(image))
-        return self.rank_strokes(plan_sketch(image, progress=progress).sketch(detail, subject_only=True).strokes)
+        return self.rank_sketches(subject_sketches(image, detail=detail, progress=progress))
+
+    def rank_sketches(self, sketches: Sequence[Sketch]) -> list[Match]:
+        """As `rank`, for several readings of one thing. Each class is scored mostly by the reading that suits it."""
+        return self._ranking([stroke_marks(sketch.strokes) for sketch in sketches])
 
     def rank_strokes(self, strokes: Sequence[np.ndarray]) -> list[Match]:
         """As `rank`, for M x 2 polylines at any place and size."""
-        return self.rank_marks(stroke_marks(strokes))
+        return self._ranking([stroke_marks(strokes)])
 
     def rank_marks(self, marks: np.ndarray) -> list[Match]:
         """As `rank`, for H x W bool lines, such as an edge detector's."""
-        marks = checked_marks(marks)
-        alike = likeness(np.array([describe(fitted(marks, *view)) for view in _VIEWS]), self.descriptors)
-        scores = softmax((alike @ self.weights).astype(float) / _TEMPERATURE).sum(axis=0)
-        order = np.argsort(-alike.max(axis=0), kind="stable")
-        nearest = order[np.unique(self.labels[order], return_index=True)[1]]
-        return [
-            Match(self.classes[label], float(scores[label]), int(nearest[label]), self.paths[nearest[label]])
-            for label in np.argsort(-scores, kind="stable")
-        ]
+        marks = np.asarray(marks)
+        if marks.dtype != bool or marks.ndim != 2:
+            raise InputError(f"marks must be H x W bool, not {marks.dtype} of shape {marks.shape}")
+        return self._ranking([marks])
+
+    def _ranking(self, readings: list[np.ndarray]) -> list[Match]:
+        drawn = [index for index, marks in enumerate(readings) if marks.any()]
+        if not drawn:
+            raise InputError("there are no lines to classify")
+        views = [describe(fitted(readings[index], *view), self.words) for index in drawn for view in _VIEWS]
+        alike = likeness(np.array(views), self.descriptors)
+        alike = alike.reshape(len(drawn), len(_VIEWS), -1)
+        shares = softmax((alike @ self.weights).astype(float) / _TEMPERATURE).sum(axis=1)
+        scores, matches = shares.sum(axis=0), []
+        for label in np.argsort(-scores, kind="stable"):
+            best, members = shares[:, label].argmax(), np.flatnonzero(self.labels == label)
+            nearest, reading = int(members[alike[best][:, members].max(axis=0).argmax()]), drawn[best]
+            matches.append(Match(self.classes[label], float(scores[label]), nearest, self.paths[nearest], reading))
+        return matches
 
 
 def train_classifier(
@@ -116,14 +134,20 @@ def train_on_examples(examples: Sequence[Example], progress: Progress = no_progr
     names = [example.name for example in examples]
     check_counts(names)
     classes, labels = np.unique(names, return_inverse=True)
+    progress(0)
+    words = learn_words(
+        [example.square for example in examples[:: -(-len(examples) // _WORD_SKETCHES)]], portion(progress, 0, 0.05)
+    )
 
     def described(index: int) -> np.ndarray:
-        progress(0.7 * index / len(examples))
-        return describe(examples[index].square)
+        progress(0.05 + 0.7 * index / len(examples))
+        return describe(examples[index].square, words)
 
     descriptors = np.array(parallel_map(described, range(len(examples))))
-    weights = fit_machines(descriptors, labels, portion(progress, 0.7, 1))
-    return SketchClassifier(classes.tolist(), labels, [example.path for example in examples], descriptors, weights)
+    weights = fit_machines(descriptors, labels, portion(progress, 0.75, 1))
+    return SketchClassifier(
+        classes.tolist(), labels, [example.path for example in examples], descriptors, words, weights
+    )
 
 
 def check_counts(names: Sequence[str]) -> None:

@@ -48,11 +48,15 @@ class Fragments(NamedTuple):
     parts: np.ndarray
 
 
-def trace_fragments(contours: ContourMap, subject: Subject, progress: Progress) -> Fragments:
-    """Each layer of contours is traced whole, in the room that clearer ones leave, so faint ones never break it up."""
+def trace_fragments(contours: ContourMap, subject: Subject, ground: bool, progress: Progress) -> Fragments:
+    """Each layer of contours is traced whole, in the room that clearer ones leave, so faint ones never break it up.
+
+    Without the `ground`, the subject is taken on trust, and its whole outline is bold.
+    """
     clearest = contours.clearest
     levels, evidence, strengths = (v / clearest for v in (contours.levels, contours.evidence, contours.strengths))
     parts, interest, dominance = _roles(contours, subject, strengths)
+    interest *= ground | (parts != Part.GROUND)
     seen = (levels > _FAINTEST) & (evidence > _LEAST_EVIDENCE * np.minimum(levels, 0.5))
     order = contours.picture(np.where(parts == Part.OUTLINE, BOLDEST, interest * levels * seen))
     salience, trust = (cv2.dilate(contours.picture(v), _BOX) for v in (interest * strengths, evidence))
@@ -71,7 +75,7 @@ def trace_fragments(contours: ContourMap, subject: Subject, progress: Progress) 
             if layer == BOLDEST:
                 unseen = np.interp(dominance, _DOMINANCE, _UNSEEN_OUTLINE)
                 for piece, visible in _by_visibility(curve, salience[y, x]):
-                    rows.append((piece, BOLDEST if visible else unseen, Part.OUTLINE))
+                    rows.append((piece, BOLDEST if visible or not ground else unseen, Part.OUTLINE))
             else:
                 rows.append(
                     (curve, salience[y, x].mean(), Part.INSIDE if on_subject[y, x].mean() > 0.6 else Part.GROUND)

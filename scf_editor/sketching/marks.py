@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from scf_editor.drawings.ink import ink_of, strongest
-from scf_editor.errors import InputError
 from scf_editor.geometry import Curve
 from scf_editor.pixels import as_image, display_rgb
 from scf_editor.sketching.contour_map import LARGEST_SIDE, working_copy
@@ -48,15 +47,6 @@ def is_line_drawing(image: np.ndarray) -> bool:
     filled = cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
     plain = ink.noise < 0.05 * ink.contrast
     return bool(plain and 0 < inked.mean() < _MOST_INK and filled.sum() < _MOST_FILL * inked.sum())
-
-
-def checked_marks(marks: np.ndarray) -> np.ndarray:
-    marks = np.asarray(marks)
-    if marks.dtype != bool or marks.ndim != 2:
-        raise InputError(f"marks must be H x W bool, not {marks.dtype} of shape {marks.shape}")
-    if not marks.any():
-        raise InputError("there are no lines to classify")
-    return marks
 
 
 def _bounded(image: np.ndarray) -> np.ndarray:

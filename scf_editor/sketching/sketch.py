@@ -1,6 +1,7 @@
 """Photo to sketch: group curve fragments, drop short and faint groups, and close the gaps that are left."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from scf_editor.sketching.contour_map import ContourMap, contour_map
 from scf_editor.sketching.fragments import BOLDEST, Fragments, Part, trace_fragments
 from scf_editor.sketching.gaps import Bridge, bridges_between, landings
 from scf_editor.sketching.pen import chained, lengths_of
-from scf_editor.sketching.subject import find_subject
+from scf_editor.sketching.subject import READINGS, Subject, find_subjects
 
 _DETAILS = (0, 0.25, 0.5, 0.75, 1)
 # At each of those: the least salience; the most ink, outline aside; and the shortest fragment and group.
@@ -24,6 +25,7 @@ _MOST_INK = np.array([0.01, 2.0, 7.0, 18.0, 80.0])
 _SHORTEST = np.array([0.3, 0.17, 0.085, 0.025, 0.003])
 _SHORTEST_GROUP = np.array([0.6, 0.4, 0.22, 0.07, 0.005])
 _GROUPING = GroupSettings(coarseness=0.3)
+_SAME_SUBJECT = 0.005  # readings that differ in this share of their area are drawn once
 _PEN = 1 / 220  # of the photo's longer side, for the outline
 _LIGHTEST_PEN = 0.4
 
@@ -52,7 +54,7 @@ class SketchPlan:
     Attributes
     ----------
     fragments : M x 2 curves, in the photo's pixels.
-    groups, saliences, parts : for each fragment, its label, how much it stands out, and its `Part` of the photo.
+    groups, saliences : for each fragment, its label and how much it stands out.
     entries : for each fragment, the detail from which it is drawn.
     bridges : the completions between fragments' ends.
     targets, stops : for each end, the fragment that it stops just short of, or -1, and the place on that fragment.
@@ -62,18 +64,15 @@ class SketchPlan:
     fragments: list[np.ndarray]
     groups: np.ndarray
     saliences: np.ndarray
-    parts: np.ndarray
     entries: np.ndarray
     bridges: list[Bridge]
     targets: np.ndarray
     stops: np.ndarray
     shape: tuple[int, int]
 
-    def sketch(self, detail: float = 0.5, *, subject_only: bool = False) -> Sketch:
-        """More detail only ever adds lines. With `subject_only`, the ground is left out and the outline is whole."""
+    def sketch(self, detail: float = 0.5) -> Sketch:
+        """More detail only ever adds lines."""
         shown = self.entries <= SketchSettings.checked({"detail": detail}).detail
-        if subject_only and (self.parts == Part.OUTLINE).any():
-            shown = np.where(self.parts == Part.INSIDE, shown, self.parts == Part.OUTLINE)
         bridges = [bridge for bridge in self.bridges if shown[bridge.first // 2] and shown[bridge.second // 2]]
         landing = (self.targets >= 0) & shown[self.targets]
         landing[[end for bridge in bridges for end in bridge[:2]]] = False
@@ -107,25 +106,43 @@ def sketch_photo(image: np.ndarray, *, detail: float = 0.5, progress: Progress =
 
 def plan_sketch(image: np.ndarray, *, progress: Progress = no_progress) -> SketchPlan:
     """The slow part of `sketch_photo`, which does not depend on the detail."""
-    return _plan(contour_map(image, progress=portion(progress, 0, 0.4)), portion(progress, 0.4, 1))
+    contours = contour_map(image, progress=portion(progress, 0, 0.4))
+    subject = next(find_subjects(contours, portion(progress, 0.4, 0.5)))
+    return _plan(contours, subject, True, portion(progress, 0.5, 1))
 
 
-def _plan(contours: ContourMap, progress: Progress) -> SketchPlan:
-    subject = find_subject(contours, portion(progress, 0, 0.2))
-    traced = trace_fragments(contours, subject, portion(progress, 0.2, 0.4))
-    curves, saliences, parts = traced
+def subject_sketches(image: np.ndarray, *, detail: float = 0.5, progress: Progress = no_progress) -> list[Sketch]:
+    """Sketches of a photo's subject without its ground: one for each of five readings of where the subject ends.
+
+    A reading that finds no subject gives the whole scene.
+    """
+    SketchSettings.checked({"detail": detail})
+    contours = contour_map(image, progress=portion(progress, 0, 0.25))
+    sketches: list[Sketch] = []
+    bodies: list[np.ndarray] = []
+    sizes, stations = contours.regions.sizes, np.linspace(0.25, 1, READINGS + 1)
+    for subject in find_subjects(contours, lambda _: progress(stations[len(sketches)])):
+        alike = (sizes[body != subject.body].sum() <= _SAME_SUBJECT * sizes[body].sum() for body in bodies)
+        stage = portion(progress, *stations[len(sketches) :][:2])
+        drawn = next(compress(sketches, alike), None)
+        sketches.append(drawn or _plan(contours, subject, not subject.body.any(), stage).sketch(detail))
+        bodies.append(subject.body)
+    return sketches
+
+
+def _plan(contours: ContourMap, subject: Subject, ground: bool, progress: Progress) -> SketchPlan:
+    traced = trace_fragments(contours, subject, ground, portion(progress, 0, 0.3))
+    curves, saliences, _ = traced
     fragments = [contours.in_photo(curve) for curve in curves]
     if not curves:
         none = np.empty(0, int)
-        return SketchPlan([], none, saliences, none, none, [], none, np.empty((0, 2)), contours.shape)
-    groups = group_fragments(curves, image=contours.photo, settings=_GROUPING, progress=portion(progress, 0.4, 0.8))
+        return SketchPlan([], none, saliences, none, [], none, np.empty((0, 2)), contours.shape)
+    groups = group_fragments(curves, image=contours.photo, settings=_GROUPING, progress=portion(progress, 0.3, 0.8))
     bridges = bridges_between(curves, groups, portion(progress, 0.8, 1))
     bridges = [bridge._replace(points=contours.in_photo(bridge.points)) for bridge in bridges]
     targets, stops = landings(curves)
     entries = entry_details(traced, groups)
-    return SketchPlan(
-        fragments, groups, saliences, parts, entries, bridges, targets, contours.in_photo(stops), contours.shape
-    )
+    return SketchPlan(fragments, groups, saliences, entries, bridges, targets, contours.in_photo(stops), contours.shape)
 
 
 def entry_details(fragments: Fragments, groups: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Telling a photo's subject from its ground, and the picture from a frame round it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import cv2
@@ -18,10 +18,13 @@ _COLOUR_STEPS = np.array([6.5, 5, 5, 3])  # just tellable differences of L, a, b
 _MOST_COLOURS = 1500
 # What a pixel gains by being subject, in log odds: for its colour at most, for being enclosed, and for being central.
 _COLOUR, _ENCLOSURE, _CENTRE = 2.5, 2.0, 1.5
-_BIAS = 1.9
+_BIAS, _DOUBT, _FAINT_COLOUR = 1.9, 1.2, 0.7
 # What a pixel of the subject's outline costs: where there is no contour, the same for thin parts, and on the rim.
 _OUTLINE_COST, _LIMB_COST, _RIM_COST = 28.0, 2.0, 8.0
 _SMALLEST_SHARE = 0.01
+
+READINGS = 5
+"""How many subjects `find_subjects` yields."""
 
 
 class Subject(NamedTuple):
@@ -40,8 +43,11 @@ class Subject(NamedTuple):
     margin: np.ndarray
 
 
-def find_subject(contours: ContourMap, progress: Progress = no_progress) -> Subject:
-    """The subject is enclosed by contours, near the middle, and unlike the rim in colour and texture."""
+def find_subjects(contours: ContourMap, progress: Progress = no_progress) -> Iterator[Subject]:
+    """The subject is enclosed by contours, near the middle, and unlike the rim in colour and texture.
+
+    The best reading comes first, then a thinner-limbed one, a tighter, a looser, and one that relies less on colour.
+    """
     labels, regions = contours.labels, contours.regions
     frame = _frame(contours)
     depth = cv2.distanceTransform(np.pad(~frame[labels], 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
@@ -53,24 +59,32 @@ def find_subject(contours: ContourMap, progress: Progress = no_progress) -> Subj
 
     open_to_rim = _openness(contours, sizes, rim, frame)
     ground = _shares(_shares(rim) + 0.5 * _shares(sizes * open_to_rim))
-    prior = _BIAS - _ENCLOSURE * open_to_rim - _CENTRE * off_centre
+    prior = -_ENCLOSURE * open_to_rim - _CENTRE * off_centre
     costs = regions.lengths * (np.exp(-4 * contours.strengths / contours.clearest) + 0.02)
     colour_odds = _colour_judge(regions.colours)
 
-    def cut(odds: np.ndarray, cost: float) -> np.ndarray:
-        gains = (odds.clip(-_COLOUR, _COLOUR) + prior) * sizes - _RIM_COST * rim
-        chosen = best_cut(regions.pairs, cost * costs, np.where(frame, -5 * regions.sizes, gains))
-        parts = components(regions.pairs[chosen[regions.pairs].all(axis=1)], len(sizes))
-        weights = np.bincount(parts, chosen * central)
-        return chosen & (weights[parts] > 0.3 * weights.max())
+    first_odds = colour_odds(central * (1 - open_to_rim), ground)
 
-    odds = colour_odds(central * (1 - open_to_rim), ground)
-    if (guess := cut(odds, _OUTLINE_COST)).any():
-        odds = (odds + colour_odds(guess * sizes, _shares(~guess * sizes) + 0.3 * ground)) / 2
-    progress(0.5)
-    body, limbs = cut(odds, _OUTLINE_COST), cut(odds, _LIMB_COST)
-    body = body if sizes[body].sum() > _SMALLEST_SHARE * sizes.sum() else limbs
-    return Subject(body, limbs, frame, margin)
+    def read(bias: float, colour_limit: float) -> Subject:
+        def cut(odds: np.ndarray, cost: float) -> np.ndarray:
+            progress(0.5)
+            gains = (odds.clip(-colour_limit, colour_limit) + prior + bias) * sizes - _RIM_COST * rim
+            chosen = best_cut(regions.pairs, cost * costs, np.where(frame, -5 * regions.sizes, gains))
+            parts = components(regions.pairs[chosen[regions.pairs].all(axis=1)], len(sizes))
+            weights = np.bincount(parts, chosen * central)
+            return chosen & (weights[parts] > 0.3 * weights.max())
+
+        odds = first_odds
+        if (guess := cut(odds, _OUTLINE_COST)).any():
+            odds = (odds + colour_odds(guess * sizes, _shares(~guess * sizes) + 0.3 * ground)) / 2
+        body, limbs = cut(odds, _OUTLINE_COST), cut(odds, _LIMB_COST)
+        return Subject(body if sizes[body].sum() > _SMALLEST_SHARE * sizes.sum() else limbs, limbs, frame, margin)
+
+    yield (best := read(_BIAS, _COLOUR))
+    yield best._replace(body=best.limbs)
+    yield read(_BIAS - _DOUBT, _COLOUR)
+    yield read(_BIAS + _DOUBT, _COLOUR)
+    yield read(_BIAS, _FAINT_COLOUR)
 
 
 def best_cut(pairs: np.ndarray, costs: np.ndarray, gains: np.ndarray) -> np.ndarray:
