@@ -17,16 +17,20 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from groups import mosaic
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QSlider
 from report import Row, print_rows
 
 from scf_editor.document import Document, Edits, Picture
-from scf_editor.files.documents import read_document
+from scf_editor.files.documents import lines_document, read_document
 from scf_editor.files.images import read_mask
 from scf_editor.geometry import Keypoint, direction
-from scf_editor.gui import mask_operations
+from scf_editor.gui import examples, mask_operations
 from scf_editor.gui.application import start
+from scf_editor.gui.tasks.base import Follower
+from scf_editor.lines import Lines
 from scf_editor.settings.document import ViewSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -216,6 +220,55 @@ def stalls(user: User, shared: Path) -> Iterator[Row]:
     yield p95("Cancelling that fill, to idle", cancels, 200)
 
 
+def dragging(user: User, slider: QSlider, task: Follower, moves: int = 40) -> list[float]:
+    """To and fro over the middle of a slider's range."""
+    QTest.mousePress(user.window.windowHandle(), LEFT, NONE, grip := user.handle_of(slider))
+    delays = []
+    for step in range(1, moves + 1):
+        to = grip + QPoint(2 * (10 - abs(step % 20 - 10)) + 3, 0)
+        delays.append(delay(user, lambda to=to: user.move_to(to), lambda: task.current))
+    QTest.mouseRelease(user.window.windowHandle(), LEFT, NONE, to)
+    user.wait()
+    return delays
+
+
+def groups(user: User, shared: Path) -> Iterator[Row]:
+    for count, limit in ((500, 50), (5000, 1000)):
+        for rules in ("full", "paper"):
+            lines = Lines.of(mosaic(shared, count))
+            document = lines_document(
+                "scenes", lines, tuple(lines.segments.reshape(-1, 2).max(axis=0)[::-1].astype(int) + 1)
+            )
+            document.settings = document.settings.setting("grouping.weights.rules", rules)
+            user.load(document)
+            panel = user.window.tasks.panel("group")
+            scales = panel.rules["similarity"], panel.coarseness
+            delays = [time for scale in scales for time in dragging(user, scale.slider, user.editor.groups, 30)]
+            yield p95(f"Grouping slider, {count:,} segments, {rules} model", delays, limit)
+
+
+def tasks(user: User, shared: Path) -> Iterator[Row]:
+    editor, panel = user.editor, user.window.tasks.panel
+    for name, make in (("0.2 MP", examples.sketched_photo), ("24 MP", lambda: photo(shared))):
+        for task in (editor.edges, editor.groups, editor.sketch):
+            document = make()
+            document.view = ViewSettings()
+            user.load(document)
+            first = delay(user, lambda task=task: user.session.show(task=task.task), lambda task=task: task.current)
+            yield Row(f"{task.task.capitalize()} tab to its result, {name}", first, None, "ms")
+            if task is not editor.groups:
+                scale = panel("edges").sensitivity if task is editor.edges else panel("sketch").detail
+                yield p95(f"  dragging {scale.title.text()}", dragging(user, scale.slider, task, 20), None)
+    for kind, name in (("kanizsa", "support_ratio"), ("gabor_path", "path_angle")):
+        user.load(examples.stimulus_bench())
+        user.choose(panel("stimulus").kind, kind.replace("_", " ").capitalize())
+        yield p95(
+            f"Dragging a {kind}'s {name}",
+            dragging(user, panel("stimulus").controls[name].slider, editor.stimulus),
+            None,
+        )
+
+
 def history(user: User, shared: Path) -> Iterator[Row]:
     document = photo(shared)
     document.settings = document.settings.replace(detect=False)
@@ -248,7 +301,9 @@ def launch(user: User, shared: Path) -> Iterator[Row]:
         yield p95(f"Launch to the first page, {'with nothing compiled' if first_run else 'later runs'}", times, 1500)
 
 
-MEASURES = {measure.__name__: measure for measure in (keypoints, sliders, canvas, stalls, history, launch)}
+MEASURES = {
+    measure.__name__: measure for measure in (keypoints, sliders, canvas, stalls, groups, tasks, history, launch)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

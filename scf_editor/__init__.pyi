@@ -1,3 +1,8 @@
+from .drawings.deletion import delete_contours as delete_contours
+from .drawings.junctions import find_junctions as find_junctions
+from .drawings.scans import is_drawing as is_drawing
+from .drawings.scans import traced_drawing as traced_drawing
+from .drawings.strokes import Drawing as Drawing
 from .edges.detection import detect_edges as detect_edges
 from .edges.detection import edge_stages as edge_stages
 from .errors import InputError as InputError
@@ -7,9 +12,11 @@ from .fields.fitting import fit_sigma as fit_sigma
 from .fields.saliency import closure_saliency as closure_saliency
 from .fields.walks import sample_walks as sample_walks
 from .fields.walks import simulate_source_field as simulate_source_field
+from .files.checkpoints import checkpoint_kind as checkpoint_kind
 from .files.checkpoints import open_network as open_network
 from .files.conditions import read_conditions as read_conditions
 from .files.drawings import read_drawing as read_drawing
+from .files.drawings import read_drawings as read_drawings
 from .files.sets import write_set as write_set
 from .files.stimuli import read_display as read_display
 from .files.stimuli import write_stimulus as write_stimulus

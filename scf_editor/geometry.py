@@ -136,6 +136,24 @@ def resample(points: np.ndarray, count: int) -> np.ndarray:
     return np.column_stack([np.interp(stations, lengths, axis) for axis in points.T])
 
 
+def crossings(path: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Where, in segments along `path`, it crosses `other`."""
+    ours, theirs = path @ (1, 1j), other @ (1, 1j)
+    step, other_step, between = np.diff(ours)[:, None], np.diff(theirs), theirs[:-1] - ours[:-1, None]
+    area = (step.conj() * other_step).imag
+    area[area == 0] = np.nan
+    along, along_other = (between.conj() * other_step).imag / area, (between.conj() * step).imag / area
+    crossing = (along >= 0) & (along <= 1) & (along_other >= 0) & (along_other <= 1)
+    return along[crossing] + np.nonzero(crossing)[0]
+
+
+def subdivided(path: np.ndarray) -> np.ndarray:
+    """Points about a pixel apart on a polyline, its corners among them."""
+    lengths = arc_lengths(path)
+    legs = [np.linspace(path[i], path[i + 1], int(lengths[i + 1] - lengths[i]) + 2)[1:] for i in range(len(path) - 1)]
+    return np.vstack([path[:1], *legs])
+
+
 def as_keypoints(keypoints: ArrayLike, shape: tuple[int, int] | None = None) -> np.ndarray:
     """A checked N x 3 array of (x, y, angle). Given a shape, every keypoint must lie on an image of that shape."""
     table = _number_table(keypoints, 3, "keypoints must be rows of (x, y, angle)")

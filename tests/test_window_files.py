@@ -22,7 +22,7 @@ from scf_editor.gui.examples import EXAMPLES
 from scf_editor.gui.pyramids import as_qimage
 
 
-@pytest.mark.parametrize(("example", "curves"), list(zip(EXAMPLES, (2, 3, 1), strict=True)))
+@pytest.mark.parametrize(("example", "curves"), list(zip(EXAMPLES[:3], (2, 3, 1), strict=True)))
 def test_each_example_opens_with_its_curves(user, example, curves):
     user.push(example.title)
     user.wait()
@@ -151,6 +151,15 @@ def test_layout_and_theme_are_remembered(launch):
     user.until(user.window.isHidden)
     window = launch().window
     assert not window.docks["history"].isHidden() and window.palette().window().color().lightness() > 200
+
+
+def test_the_other_examples_open_on_their_task_with_a_result(user):
+    for example in EXAMPLES[3:]:
+        user.window.show_welcome()
+        user.push(example.title)
+        user.wait()
+        assert [task for task in user.editor.followers if task.active and task.current]
+        assert not user.window.welcome.cards[EXAMPLES.index(example)].icon().pixmap(9).isNull()
 
 
 def test_no_two_commands_share_a_key(user):

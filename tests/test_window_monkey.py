@@ -11,6 +11,7 @@ from user import ALT, CONTROL, NONE, SHIFT
 from scf_editor.files.projects import read_project, write_project
 
 OPENS_A_DIALOG = {"new", "open", "save", "save_as", "save_image", "export_view", "quit", "paste", "shortcuts"}
+OPENS_A_DIALOG |= {"new_stimulus"}
 
 
 def test_random_actions(user, tmp_path):

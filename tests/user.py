@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox, QScrollArea
 
 LEFT, MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton
 NONE, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
@@ -99,11 +99,30 @@ class User:
         (button,) = (b for b in buttons if b.isVisible() and b.text().split("\n")[0] == text)
         QTest.mouseClick(button, LEFT, NONE, QPoint(8, button.height() // 2))
 
+    def choose(self, box, text):
+        """Pick from a drop-down list."""
+        box.showPopup()
+        view = box.view()
+        view.setCurrentIndex(view.model().index(box.findText(text), 0))
+        QTest.keyClick(view, Qt.Key.Key_Return)
+        self.wait()
+        if not QApplication.activeModalWidget():
+            self.focus()
+
+    def type_into(self, box, text):
+        box.setFocus()
+        box.selectAll()
+        QTest.keyClicks(box, f"{text}\r")
+        self.wait()
+
     def handle_of(self, slider):
         share = (slider.value() - slider.minimum()) / (slider.maximum() - slider.minimum())
         return slider.mapTo(self.window, QPoint(round(8 + share * (slider.width() - 16)), slider.height() // 2))
 
     def slide(self, slider, pixels):
+        for area in self.window.findChildren(QScrollArea):
+            if area.isAncestorOf(slider):
+                area.ensureWidgetVisible(slider)
         handle, start = self.window.windowHandle(), self.handle_of(slider)
         QTest.mousePress(handle, LEFT, NONE, start)
         for step in range(1, 5):

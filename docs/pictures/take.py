@@ -1,14 +1,19 @@
-"""Retake the screenshots in this folder: `xvfb-run -s "-screen 0 1700x1100x24" python docs/pictures/take.py`."""
+"""Retake the screenshots here, and the pictures on the first page.
+
+Run `xvfb-run -s "-screen 0 1700x1100x24" python docs/pictures/take.py`.
+"""
 
 import sys
 import tempfile
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from scf_editor.gui import examples
 from scf_editor.gui.application import start
 
+_SMOOTH = Qt.TransformationMode.SmoothTransformation
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parents[1] / "tests"))
 
@@ -52,6 +57,26 @@ def main(data: Path) -> None:
     window.study("sheet")
     take("sheet", user.dialog())
     user.dialog().reject()
+    user.focus()
+    user.keys("F7")
+
+    user.load(examples.sketched_photo())
+    user.keys("F2")
+    user.wait()
+    user.click(user.editor.groups.lines.segments[3, :2])
+    take("groups")
+    user.load(examples.stimulus_bench())
+    user.choose(window.tasks.panel("stimulus").kind, "Gabor path")
+    take("bench")
+
+    for example in examples.EXAMPLES[3:]:
+        user.load(example.make())
+        picture = user.canvas.picture().scaled(480, 480, Qt.AspectRatioMode.KeepAspectRatio, _SMOOTH)
+        if picture.height() == 480:  # a stimulus is square, and fills little of its page
+            picture = user.canvas.picture().scaled(600, 600, mode=_SMOOTH).copy(60, 140, 480, 320)
+        card = picture.scaled(480, 320, Qt.AspectRatioMode.KeepAspectRatioByExpanding, _SMOOTH)
+        card = card.copy((card.width() - 480) // 2, (card.height() - 320) // 2, 480, 320)
+        card.save(str(HERE.parents[1] / "resources" / f"{example.make.__name__}.jpg"), quality=88)
     user.quit()
 
 

@@ -22,7 +22,7 @@ from scf_editor.fields.pairing import (
     link_weights,
 )
 from scf_editor.fields.tracing import TraceError
-from scf_editor.geometry import Curve, angle_of, arc_lengths, direction, resample, turn
+from scf_editor.geometry import Curve, angle_of, crossings, direction, resample, subdivided, turn
 from scf_editor.progress import Progress, no_progress
 from scf_editor.settings.completion import WalkSettings
 
@@ -134,7 +134,7 @@ class HoleCompleter:
                 if link.smooth:
                     result.curves.append(self._trace(list(link.keypoints), by_hand, confidence))
                 else:
-                    result.curves.append(Curve(_subdivide(link.path), confidence, *self._model.walk, link.keypoints))
+                    result.curves.append(Curve(subdivided(link.path), confidence, *self._model.walk, link.keypoints))
             except TraceError as error:
                 result.unjoined.append(Unjoined(link.keypoints, str(error)))
         unused = set(range(len(by_hand))).difference(rules.taken, *(link.keypoints for link in links))
@@ -157,7 +157,7 @@ class HoleCompleter:
         origin, heading = self._keypoints[index, :2], direction(self._keypoints[index, 2])
         whole = self._rays.length[index]
         length, line = whole * stations / STATIONS, np.array([origin, origin + whole * heading])
-        stops = [share * whole for other in Link((), line, 0).near(others, 0) for share in _crossings(line, other.path)]
+        stops = [share * whole for other in Link((), line, 0).near(others, 0) for share in crossings(line, other.path)]
         stops = [stop for stop in stops if stop > 2 * self._cell] + [whole] * bool(self._rays.to_border[index])
         if stops and min(stops) < _STRETCH * length:
             length = min(stops)
@@ -179,7 +179,7 @@ class HoleCompleter:
                 same_way = (ours[-1] - ours[0]) @ (theirs[-1] - theirs[0])
                 if same_way * self._colour_steps[link.keypoints[0]] @ self._colour_steps[surer.keypoints[0]] > 0:
                     return True
-            elif outranked and len(_crossings(ours[1:-1], surer.path)):
+            elif outranked and len(crossings(ours[1:-1], surer.path)):
                 return True
         return False
 
@@ -189,21 +189,3 @@ def _pair_link(keypoints: np.ndarray, pairs: Pairs, i: int, shape: int, chance: 
     between = pairs.corners[i] if shape == _CORNER else pairs.points[i, shape]
     path = np.vstack([keypoints[first, :2], between, keypoints[second, :2]])
     return Link((first, second), path, float(chance), shape == _SMOOTH)
-
-
-def _crossings(path: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Where, in segments along `path`, it crosses `other`."""
-    ours, theirs = path @ (1, 1j), other @ (1, 1j)
-    step, other_step, between = np.diff(ours)[:, None], np.diff(theirs), theirs[:-1] - ours[:-1, None]
-    area = (step.conj() * other_step).imag
-    area[area == 0] = np.nan
-    along, along_other = (between.conj() * other_step).imag / area, (between.conj() * step).imag / area
-    crossing = (along >= 0) & (along <= 1) & (along_other >= 0) & (along_other <= 1)
-    return along[crossing] + np.nonzero(crossing)[0]
-
-
-def _subdivide(path: np.ndarray) -> np.ndarray:
-    """Points about a pixel apart on a polyline, its corners among them."""
-    lengths = arc_lengths(path)
-    legs = [np.linspace(path[i], path[i + 1], int(lengths[i + 1] - lengths[i]) + 2)[1:] for i in range(len(path) - 1)]
-    return np.vstack([path[:1], *legs])

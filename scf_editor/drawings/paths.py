@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from scf_editor.contours.completion import _crossings as crossings
-from scf_editor.contours.completion import _subdivide as subdivided
 from scf_editor.drawings.cues import Cue
-from scf_editor.geometry import Curve, angle_of, direction, resample, turn
+from scf_editor.geometry import Curve, angle_of, crossings, direction, resample, subdivided, turn
 
 _AIM = 3.0  # standard deviations within which a miss is taken for an error of measurement
 _LONGEST_STUB = 0.8  # in lengths of the line that it continues

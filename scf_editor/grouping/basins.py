@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from scf_editor.grouping.layout import as_points
 from scf_editor.grouping.merging import merge
 from scf_editor.grouping.plans import Plan, figure_side, shares
+from scf_editor.grouping.points import as_points
 from scf_editor.kernels import kernel
 
 _CELLS, _MARGIN = 50, 0.1

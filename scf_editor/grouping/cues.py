@@ -5,12 +5,14 @@ from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import squareform
 
 from scf_editor.grouping.basins import likely_figures
-from scf_editor.grouping.joints import Joints, joints_of
-from scf_editor.grouping.layout import JOINED
+from scf_editor.grouping.joints import JOINED, Joints, joints_of
 from scf_editor.grouping.regions import enclosure
 from scf_editor.grouping.shapes import TINY, Shapes, continuation, mirrored, side_by_side, size_difference, unit
 from scf_editor.grouping.sight import sight_of
 from scf_editor.settings.grouping import Material
+
+WIDEST_JOINT = {"strokes": JOINED, "contours": 0.6}
+"""Within one stroke, in typical lengths."""
 
 _CLOSINGS = ((0, 0.085), (0, 0.17), (0, 0.34), (1.7, 0.06), (3.5, 0.085), (7, 0.14))
 """Ways to close outlines: the costliest joint to bridge, and the widest leak to stop."""
@@ -61,7 +63,7 @@ def cues_between(lines: np.ndarray, material: Material) -> dict[str, np.ndarray]
         "symmetry.pair": mirrored(shapes.at(_ROWS), shapes, 0.03 * typical),
         "connectedness.near": touching[0],
         "connectedness.far": touching[1],
-        **_stroke_cues(lines, *joints.strokes(JOINED if material == "strokes" else 0.6), sight.hemmed),
+        **_stroke_cues(lines, *joints.strokes(WIDEST_JOINT[material]), sight.hemmed),
     }
 
 
@@ -71,16 +73,14 @@ def _exclusive(kinship: np.ndarray) -> np.ndarray:
     return kinship / np.sqrt(usual[_ROWS] * usual + 1e-3)
 
 
-def _stroke_cues(lines: np.ndarray, stroke: np.ndarray, loose: np.ndarray, hemmed: np.ndarray) -> dict[str, np.ndarray]:
+def _stroke_cues(lines: np.ndarray, stroke: np.ndarray, ends: np.ndarray, hemmed: np.ndarray) -> dict[str, np.ndarray]:
     """What lines have in common through the strokes that they are part of."""
     shapes, count = Shapes.of(lines, stroke), stroke.max() + 1
     rows, ink = shapes.at(_ROWS), abs(lines[:, 1] - lines[:, 0]) + TINY
     length = np.bincount(stroke, ink)
     # A closed stroke has no loose ends: it gets one point for both, with no heading.
-    tips, headings = np.tile(shapes.centre[_ROWS], 2), np.zeros((count, 2), complex)
-    ends = np.flatnonzero(loose)[np.argsort(stroke.repeat(2)[loose], kind="stable")].reshape(-1, 2)
-    is_open = stroke[ends[:, 0] // 2]
-    tips[is_open], headings[is_open] = lines.ravel()[ends], unit(lines.ravel()[ends] - lines.ravel()[ends ^ 1])
+    tips = np.where(ends < 0, shapes.centre[_ROWS], lines.ravel()[ends])
+    headings = unit(lines.ravel()[ends] - lines.ravel()[ends ^ 1]) * (ends >= 0)
     span = abs(tips[:, 0] - tips[:, 1])
     straight, gaps = span / length, abs(tips[:, None, :, None] - tips[None, :, None, :])
     starts, headings = (tips - 0.05 * headings)[:, None, :, None], headings[:, None, :, None]

@@ -33,7 +33,9 @@ def described(
     segments: np.ndarray, image: np.ndarray | None, settings: GroupSettings
 ) -> tuple[Layout, np.ndarray | None]:
     """The layout of at least one segment, and with an image the colours of its lines."""
-    layout = lay_out(segments, None if settings.material == "auto" else settings.material)
+    layout = lay_out(
+        segments, None if settings.material == "auto" else settings.material, settings.weights.rules == "full"
+    )
     if image is None:
         return layout, None
     order = np.lexsort((*segments.T, -segment_lengths(segments), layout.line_of))

@@ -6,8 +6,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from scf_editor.grouping.layout import JOINED, nearest_others
+from scf_editor.grouping.points import nearest_others
 from scf_editor.grouping.shapes import continuation, unit
+
+JOINED = 0.01
+"""Ends this close, in typical lengths, are one point of a pen stroke."""
 
 _NEAREST_ENDS = 16
 _GAP_OF_A_BEND = 0.04  # the gap, in typical lengths, that is as bad as one unit of log affinity
@@ -30,21 +33,25 @@ class Joints(NamedTuple):
     cost: np.ndarray
     best: np.ndarray
 
-    def mutual(self, widest: float) -> np.ndarray:
-        """The pairs, no further apart than `widest`, that are the best of both their ends."""
-        best = self.best[self.best >= 0]
-        return best[(self.second[self.best[self.second[best]]] == self.first[best]) & (self.gap[best] <= widest)]
-
     def bridges(self, lines: np.ndarray, costliest: float) -> np.ndarray:
         """Lines from each end to its best partner."""
         pairs = self.best[(self.best >= 0) & (self.cost[self.best] < costliest)]
         return lines.ravel()[np.column_stack([self.first[pairs], self.second[pairs]])]
 
-    def strokes(self, widest: float) -> tuple[np.ndarray, np.ndarray]:
-        """The stroke that each line is part of, and which ends are loose."""
-        pairs, count = self.mutual(widest), len(self.best) // 2
+    def strokes(self, widest: float, weakest: float = -np.inf) -> tuple[np.ndarray, np.ndarray]:
+        """The stroke that each line is part of, and the two loose ends of each stroke: -1 if it is closed.
+
+        A stroke runs on where two ends are each other's best, within the `widest` gap and the `weakest` affinity.
+        """
+        best, count = self.best[self.best >= 0], len(self.best) // 2
+        mutual = self.second[self.best[self.second[best]]] == self.first[best]
+        pairs = best[mutual & (self.gap[best] <= widest) & (self.affinity[best] >= weakest)]
         graph = coo_array((np.ones(len(pairs)), (self.first[pairs] // 2, self.second[pairs] // 2)), (count, count))
-        return connected_components(graph, directed=False)[1], np.bincount(self.first[pairs], minlength=2 * count) == 0
+        strokes, stroke = connected_components(graph, directed=False)
+        loose = np.flatnonzero(np.bincount(self.first[pairs], minlength=2 * count) == 0)
+        ends, tips = loose[np.argsort(stroke[loose // 2], kind="stable")].reshape(-1, 2), np.full((strokes, 2), -1)
+        tips[stroke[ends[:, 0] // 2]] = ends
+        return stroke, tips
 
 
 def joints_of(lines: np.ndarray, typical: float) -> Joints:
@@ -54,9 +61,10 @@ def joints_of(lines: np.ndarray, typical: float) -> Joints:
     outward = unit(outward).ravel()
     first, second = nearest_others(ends, _NEAREST_ENDS)
     apart = first // 2 != second // 2
-    first, second = np.r_[first[apart], second[apart]], np.r_[second[apart], first[apart]]
+    first, second = first[apart], second[apart]
+    affinity = np.tile(continuation(keypoints[first], outward[first], keypoints[second], outward[second]), 2)
+    first, second = np.r_[first, second], np.r_[second, first]
     gap = abs(ends[first] - ends[second]) / typical
-    affinity = continuation(keypoints[first], outward[first], keypoints[second], outward[second])
     cost = np.where(gap < JOINED, -1e-4 * affinity, gap - affinity * (_GAP_OF_A_BEND + 0.25 * gap))
     best, worst_first = np.full(len(ends), -1), np.argsort(-cost, kind="stable")
     np.maximum.at(best, first[worst_first], np.arange(len(cost)))

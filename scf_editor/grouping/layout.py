@@ -5,15 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from scf_editor.grouping.joints import JOINED, joints_of
+from scf_editor.grouping.points import as_points
+from scf_editor.grouping.shapes import Shapes
 from scf_editor.grouping.twins import single_lines
 from scf_editor.settings.grouping import Material
-
-JOINED = 0.01
-"""Ends this close, in typical lengths, are one point of a pen stroke."""
 
 _DECIMALS = 7
 _STROKE_SHARE = 0.35  # of the ends are joined in a sketch, at the least; in a photo's contours, hardly any
 _EVEN_LENGTHS, _WIDE_GAPS = 0.25, 0.75
+_FEWEST_FIGURES, _LIKE_SIZE = 4, 0.04
 
 
 class Layout(NamedTuple):
@@ -23,33 +24,42 @@ class Layout(NamedTuple):
     ----------
     lines : M x 2 complex ends, in a fixed order, centred and of unit spread.
     line_of : for each segment, its line. Duplicates, and the two sides of one contour, share one.
+    shapes : those of the lines or, where each line stands for a whole small figure, those of the figures.
     """
 
     lines: np.ndarray
     line_of: np.ndarray
     material: Material
+    shapes: Shapes
 
 
-def lay_out(segments: np.ndarray, material: Material | None) -> Layout:
-    """The layout of at least one checked segment. Left out, the material is judged from the segments."""
+def lay_out(segments: np.ndarray, material: Material | None, whole_figures: bool = False) -> Layout:
+    """The layout of at least one checked segment. Left out, the material is judged from the segments.
+
+    With `whole_figures`, the elements of a display may be brackets, rings or other strokes of several segments.
+    """
     ends, first = _distinct(segments.view(complex))
     lines, second = _distinct(_in_own_frame(ends).round(_DECIMALS) + 0)  # adding 0 turns -0.0 into 0.0
-    material = material or _material(lines)
+    judged = _material(lines)
+    if whole_figures and judged == "strokes" and material in (None, "elements"):
+        stroke, tips = joints_of(lines, float(np.median(abs(np.diff(lines))))).strokes(JOINED)
+        shapes = Shapes.of(lines, stroke)
+        if material or _repeated(shapes):
+            return Layout(
+                np.where(tips < 0, shapes.axes(), lines.ravel()[tips]), stroke[second[first]], "elements", shapes
+            )
+    material = material or judged
     lines, third = single_lines(lines) if material == "contours" else (lines, np.arange(len(lines)))
-    return Layout(lines, third[second[first]], material)
+    return Layout(lines, third[second[first]], material, Shapes.of(lines, np.arange(len(lines))))
 
 
-def as_points(positions: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(positions).view(float).reshape(-1, 2)
-
-
-def nearest_others(positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Index pairs, the lower first, in which one is among the `count` nearest to the other."""
-    points = as_points(positions)
-    near = KDTree(points).query(points, range(1, min(count + 1, len(points)) + 1))[1]
-    own = np.arange(len(points))[:, None]
-    keys = np.unique((np.minimum(own, near) * len(points) + np.maximum(own, near))[near != own])
-    return keys // len(points), keys % len(points)
+def _repeated(shapes: Shapes) -> bool:
+    """Whether strokes are copies of a few, set apart from each other, as no sketch's are."""
+    if len(shapes.centre) < _FEWEST_FIGURES:
+        return False
+    forms, centres = np.column_stack([np.log(shapes.radius), abs(shapes.axis) / 2]), as_points(shapes.centre)
+    copied = KDTree(forms).query(forms, [3])[0] < _LIKE_SIZE
+    return bool(copied.mean() > 0.9 and np.median(KDTree(centres).query(centres, [2])[0][:, 0] / shapes.radius) > 0.4)
 
 
 def _distinct(ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

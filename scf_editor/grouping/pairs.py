@@ -6,9 +6,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.spatial import KDTree
 
-from scf_editor.grouping.cues import cues_between
+from scf_editor.grouping.cues import WIDEST_JOINT, cues_between
 from scf_editor.grouping.elements import element_cues
-from scf_editor.grouping.layout import Layout, as_points
+from scf_editor.grouping.joints import joints_of
+from scf_editor.grouping.layout import Layout
+from scf_editor.grouping.points import as_points
 from scf_editor.grouping.tints import likeness
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress
@@ -39,21 +41,27 @@ def measure_pairs(
     whole = layout.material == "elements" or len(centres) <= _WINDOW
     cores = [np.arange(len(centres))] if whole else list(_cores(centres, np.arange(len(centres))))
     tree, done = KDTree(as_points(centres)), list[np.ndarray]()
+    # A window cuts a long stroke into pieces, which are one stroke all the same.
+    typical = float(np.median(abs(np.diff(layout.lines)))) or 1.0
+    strokes = None if whole else joints_of(layout.lines, typical).strokes(WIDEST_JOINT[layout.material])[0]
 
     def measure(core: np.ndarray) -> Result:
         progress(len(done) / len(cores))
         if layout.material == "elements":
-            pairs = Pairs(*element_cues(layout.lines))
+            pairs = Pairs(*element_cues(layout.lines, layout.shapes))
         else:
             near = tree.query(as_points(centres[core]), min(_WINDOW, len(centres)))[1]
             rank = np.full(len(centres), _WINDOW)
-            np.minimum.at(rank, near, np.arange(near.shape[1]))
+            # Flat, because NumPy 2.4 reads past the end of values that it has to broadcast here.
+            np.minimum.at(rank, near.ravel(), np.tile(np.arange(near.shape[1]), len(near)))
             rank[core] = -1
             window = np.argsort(rank, kind="stable")[:_WINDOW]  # the core, then those nearest to any of it
             rows, columns = np.triu_indices(len(core), 1, len(window))
             at = rows * len(window) + columns
             cues = cues_between(layout.lines[window], layout.material)
             pairs = Pairs(window[rows], window[columns], {name: values.take(at) for name, values in cues.items()})
+            if strokes is not None:
+                pairs.cues["connectedness.stroke"] = 1.0 * (strokes[pairs.first] == strokes[pairs.second])
         if tints is not None:
             alike = likeness(tints[pairs.first], tints[pairs.second])
             pairs.cues[COLOUR_CUE] = alike - alike.mean()

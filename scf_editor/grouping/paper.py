@@ -4,7 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from scf_editor.grouping.expansion import Graph, Labelling, cheapest, expand
-from scf_editor.grouping.layout import Layout, as_points, nearest_others
+from scf_editor.grouping.layout import Layout
+from scf_editor.grouping.points import as_points, nearest_others
 from scf_editor.grouping.weights import PUBLISHED_COSTS
 from scf_editor.kernels import fast_kernel
 from scf_editor.progress import Progress
@@ -14,6 +15,7 @@ _LIKE_LENGTH, _LIKE_SLOPE, _NEAR = 0.6, 0.8, 0.5
 _SMOOTHNESS = 0.03
 _COARSE_RANGE = 20.0
 _CLOSEST = 0.25  # of the usual distance between neighbours, so that near duplicates do not bind infinitely
+_LEAST_COST = 0.1  # or among identical lines a rule would cost nothing, however unimportant
 _MAX_SWEEPS = 50
 
 
@@ -61,7 +63,7 @@ class PaperModel:
 
     def solve(self, importance: np.ndarray, coarseness: float) -> tuple[Labelling, Graph]:
         """The labelling that no expansion can improve, and the smoothness term that it was found under."""
-        costs = (cost_multipliers(importance)[:, None, None] * (self._costs + 1e-12)).reshape(self._open_to.shape)
+        costs = (cost_multipliers(importance)[:, None, None] * self._costs).reshape(self._open_to.shape)
         graph = self._graph._replace(weights=self._graph.weights * _SMOOTHNESS * _COARSE_RANGE ** (2 * coarseness - 1))
         state = cheapest(len(self._lines), self._open_to, costs)
         order = np.argsort(costs.mean(axis=1), kind="stable")[: np.count_nonzero(importance) * len(self._lines)]
@@ -132,4 +134,4 @@ def _data_costs(lines: np.ndarray, reach: np.ndarray, scale: float, start: int, 
                         counts[rule, k] += belongs[rule]
         for rule in range(3):
             for k in range(size):
-                costs[rule, seed, k] = max(1 - sums[rule, k] / max(counts[rule, k], 1.0), 0.0)
+                costs[rule, seed, k] = max(1 - sums[rule, k] / max(counts[rule, k], 1.0), _LEAST_COST)

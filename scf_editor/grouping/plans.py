@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from scf_editor.grouping.layout import as_points
+from scf_editor.grouping.points import as_points
 from scf_editor.grouping.shapes import unit
 
 _MOST_CELLS = 400

@@ -9,7 +9,6 @@ from scf_editor.grouping.shapes import Shapes
 
 _TOLERANCE = 1 / 200  # of the drawing's diagonal, about as in the sketches that the weights were learned on
 _FEWEST_BLOBS, _LARGEST_BLOB = 6, 0.1
-_ROUND = 0.2
 
 
 def curve_segments(curves: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -25,9 +24,7 @@ def drawing_segments(strokes: Sequence[np.ndarray]) -> np.ndarray:
         return curve_segments(strokes)[0]
     blobs, rest = ([s for s, blob in zip(strokes, is_blob, strict=True) if blob == wanted] for wanted in (True, False))
     sides, owners = stroke_segments(blobs, 0)
-    shapes = Shapes.of(sides.view(complex), np.unique(owners, return_inverse=True)[1])
-    half = np.sqrt(3 * shapes.axis * (abs(shapes.axis) > _ROUND)) * shapes.radius
-    axes = np.column_stack([shapes.centre - half, shapes.centre + half]).view(float)
+    axes = Shapes.of(sides.view(complex), np.unique(owners, return_inverse=True)[1]).axes().view(float)
     return np.vstack([axes, stroke_segments(rest, _diagonal(strokes) * _TOLERANCE)[0]])
 
 

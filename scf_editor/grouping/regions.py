@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scf_editor.grouping.layout import as_points
 from scf_editor.grouping.plans import Plan, figure_side, shares
+from scf_editor.grouping.points import as_points
 from scf_editor.kernels import kernel
 
 _CELLS = 70  # to the lines' spread

@@ -10,6 +10,7 @@ from scf_editor.fields.pairing import WEAKEST_LINK, PairModel
 
 TINY = 1e-9
 _TABLE_DEGREES = 2
+_ROUND = 0.2
 
 
 class Shapes(NamedTuple):
@@ -42,6 +43,11 @@ class Shapes(NamedTuple):
         points = points - centre[owners, None]
         radius = np.sqrt(mean(abs(points) ** 2)) + 1e-6
         return cls(centre, radius, mean(points**2) / radius**2, mean(points * abs(points) ** 2) / radius**3)
+
+    def axes(self) -> np.ndarray:
+        """N x 2 ends of the long axes. A round shape's is a dot."""
+        half = np.sqrt(3 * self.axis * (abs(self.axis) > _ROUND)) * self.radius
+        return np.column_stack([self.centre - half, self.centre + half])
 
     def at(self, index: np.ndarray | tuple[slice, None]) -> Self:
         return type(self)(*(values[index] for values in self))

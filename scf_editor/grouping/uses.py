@@ -14,9 +14,9 @@ _MASK_CELLS = 600
 
 def loose_ends(segments: np.ndarray) -> np.ndarray:
     """K x 3 keypoints at the ends that meet no other end of the group, each pointing on along its segment."""
-    lines = single_lines(np.unique(segments[segment_lengths(segments) > 0], axis=0).view(complex))[0]
-    if not len(lines):
+    if not len(segments := segments[segment_lengths(segments) > 0]):
         return np.empty((0, 3))
+    lines = single_lines(np.unique(segments, axis=0).view(complex))[0]
     joints = joints_of(lines, 1.0)
     loose = np.bincount(joints.first, joints.gap < _MEETING, 2 * len(lines)) == 0
     ends, outward = (points.ravel()[loose] for points in (lines, lines - lines[:, ::-1]))

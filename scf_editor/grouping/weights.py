@@ -14,11 +14,11 @@ UNTAUGHT = Fit(
         "proximity": 0.4,
         "similarity": 0.2,
         "continuity": 0.2,
-        "closure": 0.05,
+        "closure": 0.1,
         "parallelism": 0.03,
         "symmetry": 0.02,
         "connectedness": 0.1,
-        "colour": 0.2,
+        "colour": 0.35,
     },
     cues={},
 )

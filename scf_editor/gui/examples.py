@@ -56,13 +56,13 @@ def two_keypoints() -> Document:
 
 def proximity_or_similarity() -> Document:
     """Bars that are nearer along rows, and alike along columns."""
-    centres = np.array([(70 + 52 * column, 60 + 70 * row) for row in range(6) for column in range(10)])
+    centres = np.array([(90 + 52 * column, 42 + 70 * row) for row in range(6) for column in range(10)])
     return _display("Proximity or similarity", centres, np.tile([45, 135], 30), 30)
 
 
 def proximity_or_continuity() -> Document:
     """Dashes that are nearer along columns, and in line along rows."""
-    centres = np.array([(70 + 78 * column, 60 + 44 * row) for row in range(9) for column in range(7)])
+    centres = np.array([(90 + 78 * column, 40 + 44 * row) for row in range(9) for column in range(7)])
     return _display("Proximity or continuity", centres, np.zeros(len(centres)), 40)
 
 

@@ -55,7 +55,7 @@ class WarmUp(QObject):
 
     def _may_start(self, stages: tuple[str, ...], job: Job) -> bool:
         missing = [stage for stage in (*stages, job.needs) if stage and stage not in self._ready]
-        if missing and not self._processes:  # numba's cache is not safe when two processes add to one kernel's entry
+        if missing and not self._processes:  # one at a time, which leaves a core for the window
             self._compile(missing[0])
         return not missing
 

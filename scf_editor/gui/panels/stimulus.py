@@ -97,9 +97,9 @@ class StimulusPanel(QWidget):
         saving = [
             button(actions[name], text=text)
             for name, text in (
-                ("export_stimulus", "Save…"),
+                ("export_stimulus", "Save image…"),
                 ("make_set", "Make a set…"),
-                ("table_set", "Set from table…"),
+                ("table_set", "From a table…"),
             )
         ]
         foot = column(self.layers, self.outcome, row(*saving))
