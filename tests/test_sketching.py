@@ -165,6 +165,13 @@ def test_the_black_corners_of_a_turned_photo_are_not_drawn():
     assert np.abs(off_ball(dense(sketch_photo(turned, detail=0.1).strokes))).max() < 3
 
 
+def test_a_white_sky_is_no_frame():
+    photo = np.full((240, 360), 255, np.uint8)
+    photo[80:] = 90
+    (horizon,) = sketch_photo(photo).strokes
+    assert np.abs(horizon[:, 1] - 79.5).max() < 1 and np.ptp(horizon[:, 0]) > 330
+
+
 def test_bad_input_is_refused_and_work_can_be_cancelled():
     with pytest.raises(InputError, match="detail must be less than or equal to 1"):
         sketch_photo(ball(), detail=50)

@@ -149,10 +149,12 @@ def _frame(contours: ContourMap) -> np.ndarray:
 
 
 def _is_picture(outline: np.ndarray, shape: tuple[int, ...]) -> bool:
-    """Whether an outline spans most of the image and, away from the image's edge, mostly follows one rectangle."""
+    """Whether an outline is large and central and, away from the image's edge, mostly follows one rectangle."""
     size, hull = np.array(shape[::-1]), cv2.convexHull(outline)[:, 0]
     free = outline[((outline > 1) & (outline < size - 2)).all(axis=1)][::3]
     if len(free) < 7 or cv2.contourArea(hull) < 0.45 * size.prod() or (np.ptp(hull, axis=0) / size).max() < 0.85:
+        return False
+    if (np.abs(hull.min(axis=0) + hull.max(axis=0) - size) > 0.2 * size).any():  # a white sky is no mat
         return False
     angles = np.radians(np.arange(0, 360, 0.5))
     normals = np.array([np.cos(angles), np.sin(angles)])
