@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
+from cyclopts import Parameter
 
 from scf_editor.cli.batches import run
 from scf_editor.cli.inputs import photos_in
@@ -17,9 +18,10 @@ from scf_editor.settings.edges import EdgeSettings
 from scf_editor.wording import counted
 
 _DEFAULTS = EdgeSettings()
+_SWITCHES = Parameter(negative=None)  # so that there is --no-completion
 
 
-def edges(image: Path, /, *, output: Output, settings: Annotated[EdgeSettings, Options] = _DEFAULTS) -> int:
+def edges(image: Path, /, *, output: Output, settings: Annotated[EdgeSettings, Options, _SWITCHES] = _DEFAULTS) -> int:
     """Find the edges of an image, however noisy.
 
     Parameters

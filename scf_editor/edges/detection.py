@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scf_editor.edges import links
 from scf_editor.edges.features import WIDTHS, Pyramid
+from scf_editor.edges.links import SIGMA, TAU
+from scf_editor.edges.marks import edge_map
 from scf_editor.edges.operators import ANGLES
-from scf_editor.edges.outlines import chained, edge_map, meet_stems
-from scf_editor.edges.ridges import Fragment, trace_fragments
+from scf_editor.edges.outlines import join_fragments
+from scf_editor.edges.ridges import trace_fragments
 from scf_editor.edges.scales import downscale
 from scf_editor.edges.support import supported
 from scf_editor.edges.volumes import CERTAIN, shipped_network, stride_for, tiles_of, weigh
@@ -20,10 +21,11 @@ from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.edges import EdgeSettings
 
 _DEFAULTS = EdgeSettings()
-_THRESHOLD = 0.095  # at the middle sensitivity. A crest's probability is shared with the cells and angles beside it.
-_THRESHOLD_RANGE = 4.0  # the factor to either end of the sensitivity
-_BORDER = 1.5  # an end this near the frame, in cells, leaves the picture
-_LONGEST_STEM = 12.0
+
+# The probability from which a crest is an edge. It is low because a crest shares its probability with the cells and
+# angles beside it, and it rises with the picture's clarity, where more is found and a wrong line costs more.
+_THRESHOLD, _CLARITIES = 0.08, (2.0, 20.0)
+_THRESHOLD_RANGE = 3.0  # the factor to either end of the sensitivity
 
 
 class EdgeEvidence(NamedTuple):
@@ -33,15 +35,17 @@ class EdgeEvidence(NamedTuple):
     ----------
     shape : the image's (height, width).
     noise : its noise's standard deviation before clipping, where black to white is 1.
+    clarity : the downscaled image's range of lightness over its noise. It is about 25 without noise.
     scales : the operators' standard deviations across the edge, in image pixels.
     grid : where the cells of the arrays below lie in the image. Its `step` is the downscale.
     downscaled : h x w x 1 or 3, float32 with white at 1.
-    responses : h x w x 12, uint16: the operators' verdict on an edge that runs at 0°, 15°, ... 165°.
+    responses : h x w x 12, uint16: the probability of an edge that runs at 0°, 15°, ... 165°, times `CERTAIN`.
     strengthened : the same after the completion field has weighed in.
     """
 
     shape: tuple[int, int]
     noise: float
+    clarity: float
     scales: tuple[float, ...]
     grid: Grid
     downscaled: np.ndarray
@@ -138,14 +142,12 @@ def measure_edges(
     """The slow half of `edge_stages`, which need not be repeated for another sensitivity or completion."""
     image = as_image(image)
     small = downscale(image, settings.noise, settings.downscale, portion(progress, 0, 0.1))
-    grid = small.grid
-    responses = weigh(grid, Pyramid(small).candidates, shipped_network("scales"), portion(progress, 0.1, 0.8))
+    grid, pyramid = small.grid, Pyramid(small, portion(progress, 0.1, 0.1))
+    responses = weigh(grid, pyramid.candidates, shipped_network("scales"), portion(progress, 0.1, 0.8))
     with_field = partial(supported, responses, stride_for(grid))
     strengthened = weigh(grid, with_field, shipped_network("field"), portion(progress, 0.8, 1))
-    scales = tuple(width * grid.step for width in WIDTHS)
-    return EdgeEvidence(
-        (image.shape[0], image.shape[1]), small.noise, scales, grid, small.image, responses, strengthened
-    )
+    shape, scales = (image.shape[0], image.shape[1]), tuple(width * grid.step for width in WIDTHS)
+    return EdgeEvidence(shape, small.noise, small.span, scales, grid, small.image, responses, strengthened)
 
 
 def trace_edges(
@@ -153,52 +155,24 @@ def trace_edges(
 ) -> EdgeStages:
     """The quick half of `edge_stages`. It reads only `sensitivity` and `completion`."""
     volume, grid = evidence.strengthened if settings.completion else evidence.responses, evidence.grid
-    threshold = _THRESHOLD * _THRESHOLD_RANGE ** (1 - 2 * settings.sensitivity)
+    usual = _THRESHOLD * min(max(evidence.clarity, _CLARITIES[0]), _CLARITIES[1]) ** 0.2
+    threshold = usual * _THRESHOLD_RANGE ** (1 - 2 * settings.sensitivity)
     fragments = trace_fragments(volume, threshold, portion(progress, 0, 0.4))
-    ends = links.ends_of(fragments)
-    corners = links.corner_links(ends, np.repeat([len(fragment.points) for fragment in fragments], 2))
-    is_open = ((ends[:, :2] > _BORDER) & (ends[:, :2] < np.subtract(volume.shape[1::-1], 1 + _BORDER))).all(axis=1)
-    is_open[[end for link in corners for end in link[:2]]] = False
-    bridges, reaches = [], np.where(is_open, links.TOUCHING, 0)
-    if settings.completion:
-        surplus = np.empty(len(ends))
-        for _, entries in chained(fragments, corners):
-            pieces = [fragments[end // 2].strengths for end in entries]
-            surplus[entries] = surplus[np.bitwise_xor(entries, 1)] = (np.concatenate(pieces) / threshold - 1).sum()
-        bridges = links.field_links(
-            ends, np.flatnonzero(is_open), surplus, volume, threshold, portion(progress, 0.4, 0.9)
-        )
-        reaches[is_open] = np.clip(_STEM * np.sqrt(surplus[is_open]), links.TOUCHING, _LONGEST_STEM)
-    joins = corners + bridges
-    reaches[[end for link in joins for end in link[:2]]] = 0
-    paths, confidences, outer_ends = [], [], []
-    for points, entries in chained(fragments, joins):
-        progress(0.9)
-        paths.append(points)
-        confidences.append(_confidence([fragments[end // 2] for end in entries]))
-        outer_ends.append((entries[0], entries[-1] ^ 1))
-    stems = meet_stems(paths, reaches[np.array(outer_ends, int)], volume.shape)
+    outlines = join_fragments(fragments, volume, threshold, settings.completion, portion(progress, 0.4, 0.9))
     last_pixel = np.subtract(evidence.shape[::-1], 1)
 
-    def upscaled(points: ArrayLike) -> np.ndarray:
-        progress(0.95)
-        return np.minimum(np.maximum(np.multiply(points, grid.step) + (grid.x, grid.y), 0), last_pixel)
+    def upscaled(points: np.ndarray) -> np.ndarray:
+        progress(0.9)
+        return np.minimum(np.maximum(points * grid.step + (grid.x, grid.y), 0), last_pixel)
 
+    # A curve that the middle sensitivity only just keeps has a confidence of about a half.
+    confidences = [strength / (strength + usual * (1 - strength)) for strength in outlines.strengths]
     return EdgeStages(
         evidence,
         [upscaled(fragment.points) for fragment in fragments],
-        np.column_stack([upscaled(ends[is_open, :2]), ends[is_open, 2]]),
-        float(links.SIGMA / np.sqrt(grid.step)),
-        links.TAU * grid.step,
-        [upscaled(points) for points in [link.points for link in bridges] + stems],
-        [Curve(upscaled(path), confidence) for path, confidence in zip(paths, confidences, strict=True)],
+        np.column_stack([upscaled(outlines.keypoints[:, :2]), outlines.keypoints[:, 2]]),
+        SIGMA / grid.step**0.5,
+        TAU * grid.step,
+        [upscaled(points) for points in outlines.completions],
+        [Curve(upscaled(path), confidence) for path, confidence in zip(outlines.paths, confidences, strict=True)],
     )
-
-
-_STEM = 0.7
-
-
-def _confidence(fragments: list[Fragment]) -> float:
-    """A half for a curve that the middle sensitivity only just keeps, and near 1 for a plain one."""
-    strength = float(np.concatenate([fragment.strengths for fragment in fragments]).mean())
-    return strength / (strength + _THRESHOLD * (1 - strength))

@@ -1,4 +1,4 @@
-"""What is known about a possible edge: the operators at each scale, how busy its surround is, and the tones round it."""
+"""What is known about a possible edge: the operators at each scale, how busy its surround is, and nearby tones."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -22,6 +22,7 @@ from scf_editor.edges.scales import Downscaled
 from scf_editor.edges.volumes import Tile, padded_part, stride_for
 from scf_editor.geometry import direction
 from scf_editor.kernels import fast_kernel
+from scf_editor.progress import Progress, no_progress
 
 OCTAVES = 4
 WIDTHS = (0.9, 2.1, 4.3, 8.6)
@@ -56,11 +57,11 @@ FEATURES = _AT_REST + 6
 class Pyramid:
     """A downscaled image at each octave, and how busy it is round each place."""
 
-    def __init__(self, small: Downscaled) -> None:
+    def __init__(self, small: Downscaled, progress: Progress = no_progress) -> None:
         levels = [list(small.planes)]
         for _ in range(OCTAVES - 1):
             levels.append([cv2.pyrDown(plane) for plane in levels[-1]])
-        self._surround, self._lightness = _surround(levels), small.planes[0]
+        self._surround, self._lightness = _surround(levels, progress), small.planes[0]
         levels[0] = levels[0][:1]  # fine detail is seldom in colour alone
         self._stride = stride_for(small.grid)
         self._levels = [np.array([_padded(plane) for plane in level]) for level in levels]
@@ -94,7 +95,7 @@ def _padded(plane: np.ndarray) -> np.ndarray:
     return cv2.copyMakeBorder(plane, MARGIN, MARGIN + 1, MARGIN, MARGIN + 1, cv2.BORDER_REFLECT)
 
 
-def _surround(levels: list[list[np.ndarray]]) -> np.ndarray:
+def _surround(levels: list[list[np.ndarray]], progress: Progress) -> np.ndarray:
     """On the third octave's cells: the share that is flat, then three octaves' RMS gradient, near and far.
 
     An edge in a photo's texture is doubtful, but not one in lettering or a pattern, where the rest is flat.
@@ -103,6 +104,7 @@ def _surround(levels: list[list[np.ndarray]]) -> np.ndarray:
     for octave, level in enumerate(levels[:3]):
         energy = np.zeros_like(level[0])
         for plane in level:
+            progress(0)
             for order in ((1, 0), (0, 1)):
                 cv2.accumulateSquare(cv2.Sobel(plane, -1, *order), energy)
         if octave == 0:

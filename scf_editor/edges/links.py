@@ -27,9 +27,13 @@ OVERSHOOT = 4.0
 _LONGEST_GAP = 20.0
 _CORNER_REACH = 3.0
 _LEAST_CORNER = np.sin(np.radians(25))
-_PULL, _FIELD_WEIGHT = 0.9, 0.6
-_CORNER_PULL, _CORNER_COST, _TURN_COST = 2.0, 8.0, 0.01
-_DOUBLING_BACK = 115
+_DOUBLING_BACK = 130  # degrees
+
+# A link's worth is counted in cells of blank gap that it may cross.
+_SUREST = 20.0
+_PULL, _CORNER_PULL = 0.9, 1.4  # for each unit of sureness
+_FIELD_WEIGHT = 0.6  # for each unit of log affinity
+_CORNER_COST, _RIVAL_COST, _TURN_COST = 8.0, 2.0, 0.01  # for a corner, each other end in reach, and each degree
 
 
 class Link(NamedTuple):
@@ -80,45 +84,52 @@ def corner_links(ends: np.ndarray, sizes: np.ndarray) -> list[Link]:
     return [Link(int(first[i]), int(second[i]), places[i, None]) for i in best_matching(first, second, worth)]
 
 
+def sureness_of(fragments: list[Fragment], threshold: float) -> float:
+    """How far a run of fragments stands above the threshold in all, as a z-score grows: with the root of the sum."""
+    surplus = sum(fragment.strengths.sum() / threshold - len(fragment.points) for fragment in fragments)
+    return min(float(np.sqrt(max(surplus, 0))), _SUREST)
+
+
 def field_links(
     ends: np.ndarray,
     free: np.ndarray,
-    surplus: np.ndarray,
+    sureness: np.ndarray,
     volume: np.ndarray,
     threshold: float,
     progress: Progress = no_progress,
 ) -> list[Link]:
     """Complete pairs among the `free` ends, by index, where the field and the picture together speak for it.
 
-    `surplus` is how far each end's fragment stands above the threshold in all. A sure one can bridge a longer blank.
+    A sure outline seldom just stops, so the greater two ends' `sureness`, the longer the blank that they bridge.
     """
-    keypoints = ends[free]
-    first, second = _neighbours(keypoints, _LONGEST_GAP)
+    first, second = (free[side] for side in _neighbours(ends[free], _LONGEST_GAP))
     if not len(first):
         return []
-    sureness = np.sqrt(np.minimum(surplus[free[first]], surplus[free[second]]))
-    pairs = np.stack([keypoints[first], keypoints[second]], axis=1)
+    pairs = np.stack([ends[first], ends[second]], axis=1)
     # A walk cannot turn a sharp corner, so each pair is also tried with its ends turned to face each other.
     turned = pairs.copy()
     turned[..., 2] = angle_of(pairs[:, 1, :2] - pairs[:, 0, :2])[:, None] + (0, 180)
-    turns = np.abs(turn(pairs[..., 2], turned[..., 2]))
-    options = np.concatenate([pairs, turned])
-    model, count = PairModel(options.reshape(-1, 3), GAP, SIGMA, TAU), np.arange(len(options))
-    worth = _FIELD_WEIGHT * model.log_affinity(2 * count, 2 * count + 1) - _shortfalls(options, volume, threshold)
-    worth = worth.reshape(2, -1) + np.array(
-        [_PULL * sureness, _CORNER_PULL * sureness - _CORNER_COST - turns.sum(axis=1) * _TURN_COST]
-    )
-    chosen, links = best_matching(first, second, worth.max(axis=0)), []
+    turns, tried = np.abs(turn(pairs[..., 2], turned[..., 2])), np.concatenate([pairs, turned])
+    model, starts = PairModel(tried.reshape(-1, 3), GAP, SIGMA, TAU), 2 * np.arange(len(tried))
+    progress(0)
+    worth = _FIELD_WEIGHT * model.log_affinity(starts, starts + 1) - _shortfalls(tried, volume, threshold)
+    pull, in_reach = np.minimum(sureness[first], sureness[second]), np.bincount(np.concatenate([first, second]))
+    rivals = in_reach[first] + in_reach[second] - 2
+    smooth, cornered = worth.reshape(2, -1)
+    smooth += _PULL * pull
+    cornered += _CORNER_PULL * pull - _CORNER_COST - _RIVAL_COST * rivals - _TURN_COST * turns.sum(axis=1)
+    progress(0)
+    chosen, links = best_matching(first, second, np.maximum(smooth, cornered)), []
     for done, i in enumerate(chosen):
         progress(done / len(chosen))
         points = pairs[i, :, :2]
-        if worth[0, i] >= worth[1, i]:
+        if smooth[i] >= cornered[i]:
             with suppress(TraceError):  # then the chord will do
                 points = model.trace(2 * i, 2 * i + 1).points
         points = resample(points, int(arc_lengths(points)[-1]) + 2)
-        if worth[0, i] < worth[1, i] and turns[i].max() > _DOUBLING_BACK:  # one end has run past the corner
+        if smooth[i] < cornered[i] and turns[i].max() > _DOUBLING_BACK:  # one end has run past the corner
             points = pairs[i, turns[i].argmin(), None, :2]
-        links.append(Link(int(free[first[i]]), int(free[second[i]]), points))
+        links.append(Link(int(first[i]), int(second[i]), points))
     return links
 
 

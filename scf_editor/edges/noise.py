@@ -7,6 +7,7 @@ import numpy as np
 _BLOCK = 16
 _MAX_BLOCKS_PER_SIDE = 48
 _LEAST_GRAINY_SHARE = 0.15
+_MEDIAN_BIAS = 0.993  # a block's residuals have about 50 degrees of freedom
 _OVERSHOOT = 0.55  # in deviations. Past a bound one deviation out, a normal variable's mean excess is 0.53.
 _NORMAL_QUANTILES = np.array([NormalDist().inv_cdf((i + 0.5) / 128) for i in range(128)])
 _NORMAL_QUANTILES /= _NORMAL_QUANTILES.std()
@@ -38,7 +39,8 @@ def grain(blocks: np.ndarray) -> np.ndarray:
     # A blank border is free of noise, and must not outvote the picture inside it.
     grainy = (np.abs(residual) > 0.05 * deviations[..., None, None]).mean(axis=(2, 3)) > 0.5
     voters = grainy | (grainy.mean(axis=1, keepdims=True) < _LEAST_GRAINY_SHARE)
-    return np.array([np.median(values[chosen]) for values, chosen in zip(deviations, voters, strict=True)])
+    medians = [np.median(values[chosen]) for values, chosen in zip(deviations, voters, strict=True)]
+    return np.array(medians) / _MEDIAN_BIAS
 
 
 def before_clipping(observed: float, blocks: np.ndarray) -> float:

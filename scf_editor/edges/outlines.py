@@ -1,18 +1,58 @@
-"""Fragments and their links made into whole curves, and curves into pixels."""
+"""Fragments joined into whole outlines. All in cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from scf_editor.edges.links import OVERSHOOT, TOUCHING, Link
+from scf_editor.edges.links import OVERSHOOT, TOUCHING, Link, corner_links, ends_of, field_links, sureness_of
 from scf_editor.edges.ridges import Fragment
-from scf_editor.geometry import Curve
 from scf_editor.kernels import kernel
+from scf_editor.progress import Progress, no_progress, portion
 
+_BORDER = 1.5  # an end this near the frame leaves the picture
+_STEM_PER_SURENESS, _LONGEST_STEM = 0.7, 12.0
 _OWN_NEIGHBOURS = 12  # an end cannot meet its own curve within this many points
+_LONGEST_CUT = 24
 
 
-def chained(fragments: list[Fragment], links: list[Link]) -> Iterator[tuple[np.ndarray, list[int]]]:
+class Outlines(NamedTuple):
+    """The joined paths with their mean probabilities, the N x 3 ends that were open, and what was added at them."""
+
+    paths: list[np.ndarray]
+    strengths: list[float]
+    keypoints: np.ndarray
+    completions: list[np.ndarray]
+
+
+def join_fragments(
+    fragments: list[Fragment], volume: np.ndarray, threshold: float, complete: bool, progress: Progress = no_progress
+) -> Outlines:
+    """Join fragments where they meet and, if asked to `complete`, across gaps."""
+    ends = ends_of(fragments)
+    corners = corner_links(ends, np.repeat([len(fragment.points) for fragment in fragments], 2))
+    is_open = ((ends[:, :2] > _BORDER) & (ends[:, :2] < np.subtract(volume.shape[1::-1], 1 + _BORDER))).all(axis=1)
+    is_open[[end for link in corners for end in link[:2]]] = False
+    sureness, bridges = np.zeros(len(ends)), []
+    if complete:
+        for _, entries in _chained(fragments, corners):
+            progress(0.1)
+            sureness[[entries[0], entries[-1] ^ 1]] = sureness_of([fragments[end // 2] for end in entries], threshold)
+        bridges = field_links(ends, np.flatnonzero(is_open), sureness, volume, threshold, portion(progress, 0.2, 0.8))
+    reaches = is_open * np.clip(_STEM_PER_SURENESS * sureness, TOUCHING, _LONGEST_STEM)
+    reaches[[end for link in bridges for end in link[:2]]] = 0
+    paths, strengths, outer_ends = [], [], []
+    for points, entries in _chained(fragments, corners + bridges):
+        progress(0.9)
+        paths.append(points)
+        strengths.append(float(np.concatenate([fragments[end // 2].strengths for end in entries]).mean()))
+        outer_ends.append((entries[0], entries[-1] ^ 1))
+    stems = _meet_stems(paths, reaches[np.array(outer_ends, int)], volume.shape)
+    added = [link.points for link in bridges if len(link.points) > 1] + (stems if complete else [])
+    return Outlines(paths, strengths, ends[is_open], added)
+
+
+def _chained(fragments: list[Fragment], links: list[Link]) -> Iterator[tuple[np.ndarray, list[int]]]:
     """The points of each run of linked fragments, and the ends by which it enters them. A loop ends where it starts."""
     onward = {link.first: link for link in links} | {b: Link(b, a, points[::-1]) for a, b, points in links}
     ends = range(2 * len(fragments))
@@ -37,7 +77,7 @@ def chained(fragments: list[Fragment], links: list[Link]) -> Iterator[tuple[np.n
 
 def _cut_back(points: np.ndarray, target: np.ndarray) -> np.ndarray:
     """A path without the last points that reach or pass `target`."""
-    return points[: len(points) - _excess(np.ascontiguousarray(points[-24:]), target[0], target[1])]
+    return points[: len(points) - _excess(np.ascontiguousarray(points[-_LONGEST_CUT:]), target[0], target[1])]
 
 
 @kernel
@@ -51,13 +91,11 @@ def _excess(points: np.ndarray, x: float, y: float) -> int:
     return len(points) - 1 - last
 
 
-def meet_stems(
-    paths: list[np.ndarray], reaches: np.ndarray, shape: tuple[int, ...]
-) -> list[tuple[np.ndarray, np.ndarray]]:
+def _meet_stems(paths: list[np.ndarray], reaches: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
     """Make open ends stop exactly on the path that they run into, or have just crossed, as in a T.
 
     `reaches` is N x 2: how far ahead each path's start and finish may look. `paths` is changed in place. Returns the
-    (from, to) of each stretch that was added across a gap.
+    2 x 2 points of each stretch that was added across a gap.
     """
     if not paths:
         return []
@@ -68,7 +106,7 @@ def meet_stems(
         before, after = (points[target : target + 1] if target >= 0 else points[:0] for target in targets[i])
         paths[i] = np.concatenate([before, points[kept[i, 0] : kept[i, 1] + 1], after])
         added += [(points[end], points[target]) for end, target in zip(kept[i], targets[i], strict=True) if target >= 0]
-    return [(start, stop) for start, stop in added if np.hypot(*(stop - start)) > TOUCHING + 1]
+    return [np.array([start, stop]) for start, stop in added if np.hypot(*(stop - start)) > TOUCHING + 1]
 
 
 @kernel
@@ -116,36 +154,3 @@ def _meet(
                     end += inward
                 kept[path, side] = end
     return kept, targets
-
-
-def edge_map(curves: Sequence[Curve], shape: tuple[int, ...]) -> np.ndarray:
-    """H x W bool: the curves as unbroken lines, one pixel wide.
-
-    >>> edge_map([Curve([(0, 0), (3, 1)])], (2, 4)).astype(int).tolist()
-    [[1, 1, 0, 0], [0, 0, 1, 1]]
-    """
-    marks = np.zeros(shape[:2], bool)
-    for curve in curves:
-        _draw(curve.points, marks)
-    return marks
-
-
-@kernel
-def _draw(points: np.ndarray, marks: np.ndarray) -> None:
-    """Walk from pixel to pixel, and leave out each one whose two neighbours on the path touch."""
-    height, width = marks.shape
-    held = drawn = round(points[0, 0]), round(points[0, 1])
-    pixels = [drawn]
-    for i in range(1, len(points)):
-        dx, dy = points[i, 0] - points[i - 1, 0], points[i, 1] - points[i - 1, 1]
-        count = int(2 * max(abs(dx), abs(dy))) + 1
-        for part in range(count - 1, -1, -1):
-            pixel = round(points[i, 0] - dx * part / count), round(points[i, 1] - dy * part / count)
-            if max(abs(pixel[0] - drawn[0]), abs(pixel[1] - drawn[1])) > 1:
-                drawn = held
-                pixels.append(drawn)
-            held = pixel
-    pixels.append(held)
-    for x, y in pixels:
-        if 0 <= x < width and 0 <= y < height:
-            marks[y, x] = True

@@ -15,7 +15,7 @@ from scf_editor.progress import Progress, no_progress
 
 _BIN = np.pi / ORIENTATIONS
 _CELLS_PER_CALL, _SEEDS_PER_CALL = 200_000, 4000
-_SHADE, _SHADE_WIDTH = 3.5, 15  # the bar beside a certain edge, in thresholds, and how far it extends
+_SHADE, _SHADE_WIDTH = 3.0, 15  # the bar beside a certain edge, in thresholds, and how far it extends
 _LAG = 4  # steps before a trace's own points can stop it
 _ANGLE_CLAIMED = 3.4  # bins to either side
 _SIDE_CLAIMED = 2.0

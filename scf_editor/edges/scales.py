@@ -61,6 +61,7 @@ def downscale(
     level = before_clipping(float(np.sqrt(np.mean(grain(blocks) ** 2))), blocks) if noise is None else noise
     clipped = is_clipped(blocks)
     base = _cell_means(image, finest, level if clipped else 0, portion(progress, 0, 0.5))
+    progress(0.5)
     told = after_unclipping(noise, blocks) if noise and clipped else noise
     quantum = 1 / white_level(image) if image.dtype.kind == "u" else 0.0
 
@@ -74,15 +75,15 @@ def downscale(
         return tried[0]
     for factor in _FACTORS[1:]:
         if min(base.shape[:2]) >= _SHORTEST_SIDE * factor:
-            progress(1 - 1 / factor)
+            progress(0.9 - 0.8 / factor)
             tried.append(at(factor))
-    lengths = np.array([_sure_length(small) for small in tried])
+    lengths = np.array([_sure_length(small, portion(progress, 0.9, 1)) for small in tried])
     visible = int(np.argmax(lengths >= _ENOUGH * lengths.max())) if lengths.max() > 0 else len(tried) // 2
     # The operators span several octaves, so their finest may lie below the size at which the edges show.
     return tried[min(visible, max(visible - 2, 1))]
 
 
-def _sure_length(small: Downscaled) -> float:
+def _sure_length(small: Downscaled, progress: Progress) -> float:
     """The length in pixels of the edges that noise could hardly have made. Shading does not count."""
     x = np.arange(-8, 9, dtype=np.float32)
     bell, wide = (np.exp(-0.5 * (x / sigma) ** 2) for sigma in (2, 3.2))
@@ -90,12 +91,13 @@ def _sure_length(small: Downscaled) -> float:
     bell, slope = bell / np.linalg.norm(bell), slope / np.linalg.norm(slope)
     unit, sure = 64, np.zeros(small.planes.shape[1:], np.uint8)
     for plane in small.planes:
+        progress(0)
         dx, dy = (cv2.sepFilter2D(plane, -1, unit * a, b) for a, b in ((slope, bell), (bell, slope)))
         dx, dy = (np.clip(d, -20_000, 20_000).astype(np.int16) for d in (dx, dy))
         sure |= cv2.Canny(dx, dy, (_SURE - 1) * unit, _SURE * unit, L2gradient=True)
     inner = sure[3:-3, 3:-3]
-    by_chance = 6e-4 * len(small.planes) * inner.size
-    return float(np.count_nonzero(inner) - by_chance - 8) * small.grid.step
+    by_chance = 6e-4 * len(small.planes) * inner.size + 8
+    return float(np.count_nonzero(inner) - by_chance) * small.grid.step
 
 
 def _opaque(pixels: np.ndarray) -> np.ndarray:
@@ -129,7 +131,7 @@ def _shrunk(values: np.ndarray, step: int) -> np.ndarray:
 
 
 def _in_noise_units(cells: np.ndarray, noise: float | None, quantum: float) -> tuple[np.ndarray, float, np.ndarray]:
-    """The `planes`, `span` and `noise_shares` of `Downscaled`. The noise is measured in the cells unless it is given."""
+    """The `planes`, `span` and `noise_shares` of `Downscaled`. Unless given, the noise is measured in the cells."""
     mix = _OPPONENTS if cells.shape[2] == 3 else np.ones((1, 1), np.float32)
     planes = np.array(cv2.split(cv2.transform(cells, mix)))
     levels = grain(sample_blocks(planes)) if noise is None else noise * np.linalg.norm(mix, axis=1)

@@ -38,7 +38,7 @@ def supported(volume: np.ndarray, stride: int, tile: Tile) -> Iterator[tuple[np.
 
 
 def source_field(patch: np.ndarray) -> np.ndarray:
-    """The walks that leave the crests of a patch both ways, by heading: h x w x 2 ORIENTATIONS, _REACH wider all round."""
+    """The walks that leave the crests of a patch both ways, by place and heading. It is _REACH wider all round."""
     field = np.zeros((patch.shape[0] + 2 * _REACH, patch.shape[1] + 2 * _REACH, 2 * ORIENTATIONS), np.float32)
     taps, weights = _stamps()
     strides = np.array(field.strides) // field.itemsize
@@ -57,6 +57,7 @@ def _stamps() -> tuple[np.ndarray, np.ndarray]:
         sinks = np.column_stack([x[ahead], y[ahead], angle + turn[ahead] * 180 / ORIENTATIONS + 180])
         ends = np.vstack([(0, 0, angle), sinks])
         values = pair_affinities(green, ends, np.zeros(len(sinks), int), np.arange(1, len(ends)))
+        # Walks fan out. Times the distance, each ring round the source has a like say.
         values *= np.clip(distance[ahead] - _NEAREST + 0.5, 0, 1) * distance[ahead]
         stamps.append((np.column_stack([y[ahead], x[ahead], start + turn[ahead]]), values))
     count = max(int((values > _FAINTEST_TAP * values.max()).sum()) for _, values in stamps)
@@ -107,18 +108,18 @@ def _describe(
                 if patch[y, x, k] < _WORTH_WEIGHING and source * sink < _WORTH_BRIDGING**2:
                     continue
                 places[count] = (origin + (y - _REACH) * width + x - _REACH) * ORIENTATIONS + k
+                before, after = patch[y, x, (k - 1) % ORIENTATIONS], patch[y, x, (k + 1) % ORIENTATIONS]
                 out = features[count]
                 out[0], out[1], out[2], out[3] = 1, patch[y, x, k] * unit, source + sink, np.sqrt(source * sink)
+                # The rest say whether this is a crest, and how crowded it is.
                 out[4], out[5] = best[y, x], crowd[0, y, x]
-                out[12], out[13], out[14] = crowd[1, y, x], crowd[2, y, x], stride - 1
-                before, after = patch[y, x, (k - 1) % ORIENTATIONS], patch[y, x, (k + 1) % ORIENTATIONS]
                 out[6], out[7] = max(before, after) * unit, min(before, after) * unit
-                for i in range(3):
+                for i in range(steps.shape[1] - 1, -1, -1):
                     dx, dy = steps[k, i, 0], steps[k, i, 1]
                     left, right = patch[y + dy, x + dx, k], patch[y - dy, x - dx, k]
                     out[8 + i] = max(left, right) * unit
-                    if i == 0:
-                        out[11] = min(left, right) * unit
+                out[11] = min(left, right) * unit
+                out[12], out[13], out[14] = crowd[1, y, x], crowd[2, y, x], stride - 1
                 for i in range(FEATURES):
                     out[i] = np.sqrt(max(out[i], np.float32(0)))
                 count += 1
