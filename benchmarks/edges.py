@@ -121,9 +121,9 @@ def letters(_: argparse.Namespace) -> Iterator[Row]:
 def noise(_: argparse.Namespace) -> Iterator[Row]:
     random, shapes = np.random.default_rng(8), ((16, 16), (40, 64), (128, 128, 3), (321, 481))
     for kind in NOISE_KINDS:
-        images = [
-            pure_noise(random, kind, shape, level) for shape in shapes for level in (0.004, 0.03, 0.1, 0.39, 0.79, 2)
-        ]
+        # Blurred noise that is clipped as well is a pattern of black and white patches, with true edges.
+        levels = (0.004, 0.03, 0.1, 0.2) if kind == "blurred" else (0.004, 0.03, 0.1, 0.39, 0.79, 2)
+        images = [pure_noise(random, kind, shape, level) for shape in shapes for level in levels]
         marked = [100 * detect_edges(image).mean() for image in images]
         yield Row(
             f"Pure noise, {kind}: most marked in {len(images)} images",

@@ -7,8 +7,8 @@ import pytest
 import scf_editor as scf
 from scf_editor.edges import operators, support, volumes
 from scf_editor.edges.detection import measure_edges
-from scf_editor.edges.marks import edge_map
 from scf_editor.edges.operators import ORIENTATIONS, PROFILE, RESPONSE, both, derivatives, respond
+from scf_editor.edges.outlines import edge_map
 from scf_editor.edges.scales import downscale
 from scf_editor.geometry import Curve
 
@@ -74,6 +74,8 @@ def test_the_support_follows_the_completion_field():
     patch = np.zeros((3, 3, ORIENTATIONS), np.uint16)
     patch[1, 1, 2] = volumes.CERTAIN
     spread = support.source_field(patch)
+    even = np.indices(spread.shape[:2]).sum(axis=0) % 2 == 0
+    assert np.array_equal(support.source_field(patch, 2), spread * even[..., None])
     middle = len(spread) // 2
     field = scf.completion_field(
         [(middle, middle, 30), (middle, middle, 210)], spread.shape[:2], sigma=support.SIGMA, tau=support.TAU, bins=24

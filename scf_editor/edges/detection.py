@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scf_editor.edges.features import WIDTHS, Pyramid
-from scf_editor.edges.links import SIGMA, TAU
-from scf_editor.edges.marks import edge_map
+from scf_editor.edges.links import SIGMA, TAU, sureness_of
 from scf_editor.edges.operators import ANGLES
-from scf_editor.edges.outlines import join_fragments
+from scf_editor.edges.outlines import edge_map, join_fragments
 from scf_editor.edges.ridges import trace_fragments
 from scf_editor.edges.scales import downscale
 from scf_editor.edges.support import supported
@@ -25,6 +24,8 @@ _DEFAULTS = EdgeSettings()
 # The probability from which a crest is an edge. It is low because a crest shares its probability with the cells and
 # angles beside it, and it rises with the picture's clarity, where more is found and a wrong line costs more.
 _THRESHOLD, _CLARITIES = 0.08, (2.0, 20.0)
+_FRAGMENT_COST = 2.0
+_BEYOND_CHANCE = 2.5  # a picture without one fragment this sure is taken for pure noise
 _THRESHOLD_RANGE = 3.0  # the factor to either end of the sensitivity
 
 
@@ -157,7 +158,9 @@ def trace_edges(
     volume, grid = evidence.strengthened if settings.completion else evidence.responses, evidence.grid
     usual = _THRESHOLD * min(max(evidence.clarity, _CLARITIES[0]), _CLARITIES[1]) ** 0.2
     threshold = usual * _THRESHOLD_RANGE ** (1 - 2 * settings.sensitivity)
-    fragments = trace_fragments(volume, threshold, portion(progress, 0, 0.4))
+    fragments = trace_fragments(volume, threshold, _FRAGMENT_COST * stride_for(grid), portion(progress, 0, 0.4))
+    if all(sureness_of([fragment], threshold) < _BEYOND_CHANCE for fragment in fragments):
+        fragments = []
     outlines = join_fragments(fragments, volume, threshold, settings.completion, portion(progress, 0.4, 0.9))
     last_pixel = np.subtract(evidence.shape[::-1], 1)
 

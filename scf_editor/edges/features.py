@@ -29,8 +29,8 @@ WIDTHS = (0.9, 2.1, 4.3, 8.6)
 """The operators' standard deviation across the edge at each octave, in cells, with the blur of halving the image."""
 
 _GAINS = (1.0, 2.4, 4.9, 10.2)  # what halving the image takes from the noise that the operators see
-_VOTES = np.float32([0.2, 0.5, 0.4, 0.1])  # each octave's say in whether a place is worth weighing
-_LEAST_VOTE, _VOTE_PER_SURROUND, _HIGHEST_BAR = np.float32([0.4, 0.95, 11])
+_VOTES = np.array([0.2, 0.5, 0.4, 0.1], np.float32)  # each octave's say in whether a place is worth weighing
+_LEAST_VOTE, _VOTE_PER_SURROUND, _HIGHEST_BAR = 0.4, 0.95, 11.0
 _STRICTER = 1.15  # at full size, where there is most to weigh and least noise
 _THIN_LINE = np.float32(5)
 _SURROUNDS, _PER_OCTAVE = 7, 6

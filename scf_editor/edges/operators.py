@@ -7,7 +7,7 @@ a slant to it, and each orientation at a junction can answer for itself.
 """
 
 from functools import cache
-from math import comb
+from math import comb, factorial
 
 import cv2
 import numpy as np
@@ -68,7 +68,7 @@ def _gaussian_derivatives() -> np.ndarray:
     kernels = [
         np.linalg.solve(weighted[: n + 1] @ powers[: n + 1].T, np.eye(n + 1)[n]) @ weighted[: n + 1] for n in range(4)
     ]
-    return np.array(kernels, np.float32) * np.float32([[1], [1], [2], [6]])
+    return np.array([factorial(order) * weights for order, weights in enumerate(kernels)], np.float32)
 
 
 @cache

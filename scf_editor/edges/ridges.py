@@ -20,7 +20,6 @@ _LAG = 4  # steps before a trace's own points can stop it
 _ANGLE_CLAIMED = 3.4  # bins to either side
 _SIDE_CLAIMED = 2.0
 _FLOOR = 0.75  # of the threshold: how faint a crest is still followed
-_FRAGMENT_COST = 2.0
 _LEAST_CLEAR = 3  # points that lie beside no other trace; a splinter across a corner has none
 _SMOOTHING_PASSES = 2
 
@@ -40,9 +39,12 @@ class Fragment(NamedTuple):
     strengths: np.ndarray
 
 
-def trace_fragments(volume: np.ndarray, threshold: float, progress: Progress = no_progress) -> list[Fragment]:
+def trace_fragments(
+    volume: np.ndarray, threshold: float, cost: float, progress: Progress = no_progress
+) -> list[Fragment]:
     """The stretches of crest in an h x w x ORIENTATIONS volume that are, on the whole, above `threshold`.
 
+    Summed along a stretch, its excess in thresholds must pay its `cost`. A dip that loses as much cuts it in two.
     Beside a much surer edge the bar is higher, or that edge's blur would be traced as splinters and tails.
     """
     rows = max(_CELLS_PER_CALL // volume.shape[1], 1)
@@ -60,7 +62,7 @@ def trace_fragments(volume: np.ndarray, threshold: float, progress: Progress = n
     path = np.empty((8 * sum(volume.shape[:2]) + 20_000, 5))
     for first in range(0, len(order), _SEEDS_PER_CALL):
         progress(0.3 + 0.7 * first / len(order))
-        for found in _trace(volume, order[first : first + _SEEDS_PER_CALL], bar, claimed, path):
+        for found in _trace(volume, order[first : first + _SEEDS_PER_CALL], bar, cost, claimed, path):
             fragments.append(Fragment(found[:, :2], np.degrees(found[:, 2]), found[:, 3]))
     return fragments
 
@@ -184,7 +186,7 @@ def _smoothed(rows: np.ndarray) -> np.ndarray:
 
 @kernel
 def _trace(
-    volume: np.ndarray, seeds: np.ndarray, bar: np.ndarray, claimed: np.ndarray, path: np.ndarray
+    volume: np.ndarray, seeds: np.ndarray, bar: np.ndarray, cost: float, claimed: np.ndarray, path: np.ndarray
 ) -> list[np.ndarray]:
     found, middle = [], len(path) // 2
     for seed in seeds:
@@ -196,14 +198,13 @@ def _trace(
         path[middle] = x, y, angle, value, 0.0 if _nearest(claimed, x, y) else 1.0
         last = _follow(volume, bar, claimed, path, middle, 1)
         first = _follow(volume, bar, claimed, path, middle, -1)
-        # Keep each stretch that has more above the threshold than below it, and enough to pay for its two ends.
         start, stop, total, best = first, first, 0.0, 0.0
         for i in range(first, last + 2):
             total += path[i, 3] / _nearest(bar, path[i, 0], path[i, 1]) - 1 if i <= last else -np.inf
             if total > best:
                 best, stop = total, i + 1
-            if total <= 0 or total < best - _FRAGMENT_COST:
-                if best > _FRAGMENT_COST and stop - start > 3 and path[start:stop, 4].sum() >= _LEAST_CLEAR:
+            if total <= 0 or total < best - cost:
+                if best > cost and stop - start > 3 and path[start:stop, 4].sum() >= _LEAST_CLEAR:
                     found.append(_smoothed(path[start:stop]))
                 start, total, best = i + 1, 0.0, 0.0
     return found

@@ -133,7 +133,7 @@ def _shrunk(values: np.ndarray, step: int) -> np.ndarray:
 def _in_noise_units(cells: np.ndarray, noise: float | None, quantum: float) -> tuple[np.ndarray, float, np.ndarray]:
     """The `planes`, `span` and `noise_shares` of `Downscaled`. Unless given, the noise is measured in the cells."""
     mix = _OPPONENTS if cells.shape[2] == 3 else np.ones((1, 1), np.float32)
-    planes = np.array(cv2.split(cv2.transform(cells, mix)))
+    planes = np.array(cv2.split(cv2.transform(cells, mix)), np.float32)
     levels = grain(sample_blocks(planes)) if noise is None else noise * np.linalg.norm(mix, axis=1)
     stride = max(int(np.sqrt(planes[0].size / 20_000)), 2)
     smooth = np.array([cv2.blur(plane, (4, 4))[::stride, ::stride].ravel() for plane in planes])

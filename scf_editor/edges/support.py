@@ -32,23 +32,33 @@ def supported(volume: np.ndarray, stride: int, tile: Tile) -> Iterator[tuple[np.
     steps = np.rint(_NORMALS[:, None] * np.array([1, 2.2, 4.5])[:, None]).astype(np.int64)
     best = likeliest(patch)
     origin = tile[0].start * volume.shape[1] + tile[1].start
-    field = source_field(patch)
+    field = source_field(patch, stride)
     crowd = np.array([cv2.dilate(best, np.ones((7, 7), np.uint8)), cv2.blur(best, (11, 11)), cv2.blur(best, (41, 41))])
     yield _describe(patch, field, best, crowd, steps, stride, origin, volume.shape[1])
 
 
-def source_field(patch: np.ndarray) -> np.ndarray:
-    """The walks that leave the crests of a patch both ways, by place and heading. It is _REACH wider all round."""
+def source_field(patch: np.ndarray, stride: int = 1) -> np.ndarray:
+    """The walks that leave the crests of a patch both ways, by place and heading. It is _REACH wider all round.
+
+    With a stride of 2, only the cells with an even x + y are filled.
+    """
     field = np.zeros((patch.shape[0] + 2 * _REACH, patch.shape[1] + 2 * _REACH, 2 * ORIENTATIONS), np.float32)
     taps, weights = _stamps()
     strides = np.array(field.strides) // field.itemsize
-    _spread(patch, np.rint(_NORMALS).astype(np.int64), taps @ strides, weights, field)
+    evens = (taps[..., :2].sum(axis=2) % 2 == 0).sum(axis=1)
+    spans = np.array(
+        [[(0, even), (even, taps.shape[1])] if stride == 2 else 2 * [(0, taps.shape[1])] for even in evens]
+    )
+    _spread(patch, np.rint(_NORMALS).astype(np.int64), taps @ strides, weights, spans, field)
     return field
 
 
 @cache
 def _stamps() -> tuple[np.ndarray, np.ndarray]:
-    """For each start heading, the Green's function as rows of (row, column, heading), and their weights."""
+    """For each start heading, the Green's function as rows of (row, column, heading), and their weights.
+
+    The rows with an even row + column come first.
+    """
     green = green_function(SIGMA, TAU, 2 * ORIENTATIONS, _REACH)
     y, x, turn = (axis.ravel() for axis in np.meshgrid(*2 * [np.arange(-_REACH, _REACH + 1)], _TURNS, indexing="ij"))
     distance, stamps = np.hypot(x, y), []
@@ -61,7 +71,9 @@ def _stamps() -> tuple[np.ndarray, np.ndarray]:
         values *= np.clip(distance[ahead] - _NEAREST + 0.5, 0, 1) * distance[ahead]
         stamps.append((np.column_stack([y[ahead], x[ahead], start + turn[ahead]]), values))
     count = max(int((values > _FAINTEST_TAP * values.max()).sum()) for _, values in stamps)
-    strongest = [np.sort(np.argsort(-values)[:count]) for _, values in stamps]
+    strongest = [
+        sorted(np.argsort(-values)[:count], key=lambda i: ((rows[i, 0] + rows[i, 1]) % 2, i)) for rows, values in stamps
+    ]
     taps = np.array([rows[chosen] for (rows, _), chosen in zip(stamps, strongest, strict=True)])
     weights = np.array([values[chosen] for (_, values), chosen in zip(stamps, strongest, strict=True)])
     taps = np.concatenate([taps, taps * (-1, -1, 1) + (0, 0, ORIENTATIONS)])
@@ -71,7 +83,10 @@ def _stamps() -> tuple[np.ndarray, np.ndarray]:
 
 
 @fast_kernel
-def _spread(patch: np.ndarray, normals: np.ndarray, taps: np.ndarray, weights: np.ndarray, field: np.ndarray) -> None:
+def _spread(
+    patch: np.ndarray, normals: np.ndarray, taps: np.ndarray, weights: np.ndarray, spans: np.ndarray, field: np.ndarray
+) -> None:
+    """`spans[heading, (x + y) % 2]` is the range of taps to add."""
     flat = field.ravel()
     for y in range(1, patch.shape[0] - 1):
         for x in range(1, patch.shape[1] - 1):
@@ -82,7 +97,8 @@ def _spread(patch: np.ndarray, normals: np.ndarray, taps: np.ndarray, weights: n
                     share = np.float32(value * (0.75 if dx and dy else 1.0))
                     centre = ((y + _REACH) * field.shape[1] + x + _REACH) * 2 * ORIENTATIONS
                     for heading in (k, k + ORIENTATIONS):
-                        for tap in range(taps.shape[1]):
+                        start, stop = spans[heading, (x + y) % 2]
+                        for tap in range(np.uintp(start), np.uintp(stop)):
                             flat[np.uintp(centre + taps[heading, tap])] += share * weights[heading, tap]
 
 
