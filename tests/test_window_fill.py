@@ -100,7 +100,7 @@ def test_a_large_hole_gets_a_preview_first_and_is_saved_in_full(user, tmp_path):
 
 
 def test_a_long_fill_shows_progress_and_is_cancelled(user, monkeypatch):
-    def endless(*arguments):
+    def endless(*arguments, **_):
         while not threading.Event().wait(0.005):
             arguments[-1](0.4)
 

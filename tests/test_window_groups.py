@@ -214,10 +214,13 @@ def test_a_photos_lines_follow_its_detail_until_they_are_edited(user):
 def test_a_drawing_opens_completed_and_its_strokes_can_be_grouped(user, tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), 255 - examples.kanizsa_triangle().image)
     user.answering(lambda: user.keys("Ctrl+O"), tmp_path / "a.png")
+    user.push("Complete its gaps")
+    user.wait()
     expected = scf.complete(user.document.image)
     assert user.document.view.task == "field" and len(user.curves) == len(expected) == 3
     np.testing.assert_allclose(user.curves[0].points, expected[0].points)
     user.keys("F2")
+    user.answering(lambda: user.keys("Ctrl+O"), tmp_path / "a.png")
     assert len(groups(user).lines) > 12
     user.keys("B")
     user.drag((20, 20), (40, 20))

@@ -74,7 +74,9 @@ def main(data: Path) -> None:
         picture = user.canvas.picture().scaled(480, 480, Qt.AspectRatioMode.KeepAspectRatio, _SMOOTH)
         if picture.height() == 480:  # a stimulus is square, and fills little of its page
             picture = user.canvas.picture().scaled(600, 600, mode=_SMOOTH).copy(60, 140, 480, 320)
-        card = picture.scaled(480, 320, Qt.AspectRatioMode.KeepAspectRatioByExpanding, _SMOOTH)
+        card = picture.copy(picture.rect().adjusted(2, 2, -2, -2)).scaled(
+            480, 320, Qt.AspectRatioMode.KeepAspectRatioByExpanding, _SMOOTH
+        )
         card = card.copy((card.width() - 480) // 2, (card.height() - 320) // 2, 480, 320)
         card.save(str(HERE.parents[1] / "resources" / f"{example.make.__name__}.jpg"), quality=88)
     user.quit()

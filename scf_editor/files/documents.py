@@ -37,7 +37,8 @@ def read_document(path: Path, which: int | str | None = None) -> Document:
         return lines_document(path.stem, replace(page.lines, segments=segments), shape)
     if suffix not in DRAWING_SUFFIXES:
         return picture_document(path.stem, read_picture(path))
-    document = picture_document(path.stem, read_drawing_picture(path, which))
+    document = Document.new(path.stem, read_drawing_picture(path, which))
+    document.settings, document.view = DocumentSettings(as_drawing=True), ViewSettings(task="field")
     document.drawing = read_drawing(path, which)
     with suppress(InputError):  # too many to group is no reason not to open it
         document.lines = Lines.of(drawing_segments(document.drawing.strokes))
@@ -45,10 +46,9 @@ def read_document(path: Path, which: int | str | None = None) -> Document:
 
 
 def picture_document(name: str, picture: Picture) -> Document:
-    """A drawing opens with its own gaps completed."""
+    """The Field task completes a drawing's own gaps."""
     document = Document.new(name, picture)
-    if is_drawing(document.image):
-        document.settings, document.view = DocumentSettings(as_drawing=True), ViewSettings(task="field")
+    document.settings = DocumentSettings(as_drawing=is_drawing(document.image))
     return document
 
 

@@ -28,7 +28,7 @@ def group(
     image: ArrayLike | None = None,
     progress: Progress = no_progress,
 ) -> np.ndarray:
-    """Group line segments as people would (after Qi et al. 2013).
+    """Group line segments as people would (after Qi et al., Perceptual Grouping via Untangling Gestalt Principles).
 
     Parameters
     ----------

@@ -28,7 +28,7 @@ class Lanes:
         self.files, self.masks, self.loading, self.network = (Lane(parent, keeps_all=True) for _ in range(4))
         self.all: list[Lane] = list(vars(self).values())
         self.cancellable = [self.files, self.masks, self.study, self.network, self.training, self.fill]
-        self.cancellable += [self.edges, self.group, self.sketch, self.stimulus]
+        self.cancellable += [self.edges, self.group, self.sketch, self.ranking, self.stimulus]
 
 
 class Editor(QObject):

@@ -75,7 +75,7 @@ def _display(name: str, centres: np.ndarray, angles: np.ndarray, length: float) 
 def noisy_letters() -> Document:
     """Grey on grey, under noise of 39% of the range."""
     letters = cv2.putText(np.zeros((320, 480), np.uint8), "SCF", (35, 240), cv2.FONT_HERSHEY_SIMPLEX, 7, (255,), 28)
-    values = np.random.default_rng(0).normal(0.36 + 0.28 * letters / 255, 0.39)
+    values = np.random.default_rng(1).normal(0.36 + 0.28 * letters / 255, 0.39)
     document = Document.new("Noisy letters", Picture(np.rint(255 * values.clip(0, 1)).astype(np.uint8)))
     document.view = ViewSettings(task="edges")
     return document

@@ -62,7 +62,8 @@ class Live(QObject):
 
     def _request(self, draft: bool) -> None:
         session, view = self._session, self._session.document.view
-        if session.painting or not session.is_open:
+        unmasked = session.document.settings.as_drawing and not session.coverage["hole"].any()
+        if session.painting or not session.is_open or (unmasked and view.task != "field"):
             return
         # Without what only the canvas cares about, so that an opacity slider computes nothing.
         view = view.replace(layers=tuple(filter(view.opacity, COMPUTED)), opacities={})
@@ -86,7 +87,7 @@ class Live(QObject):
             return solution, render(solution, request, portion(progress, 0.5, 1)) if layered else Overlay()
 
         label = "Computing the field" if layered else "Finding outlines"
-        needs = "drawing" if document.settings.as_drawing else ""
+        needs = "drawing" if unmasked else ""
         self._lane.submit(Job(label, work, partial(self._show, draft and layered), not draft, needs=needs))
 
     def _show(self, refine: bool, result: tuple[Solution, Overlay]) -> None:

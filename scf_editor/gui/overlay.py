@@ -100,12 +100,12 @@ def render(solution: Solution, request: Request, progress: Progress) -> Overlay:
     return overlay
 
 
-def field_raster(scene: Scene, shape: tuple[int, int], draft: bool, progress: Progress) -> Raster | None:
-    """A scene's completion field over a whole image, in log colours."""
+def field_raster(scene: Scene, shape: tuple[int, int], log: bool, draft: bool, progress: Progress) -> Raster | None:
+    """A scene's completion field over a whole image."""
     window, overlay = _reach(scene, ["completion"], np.s_[0 : shape[0], 0 : shape[1]], shape), Overlay()
     grid = grid_over(window, _step([(scene, window)], 1, draft))
     density = scene.summary("completion", grid, None, draft, progress).density
-    brightness = levels(density, bright_value(density))
+    brightness = levels(density, bright_value(density) * (1 if log else 1.5), log)
     _add(overlay, "completion", grid, brightness, ramp("completion")[brightness])
     return overlay.rasters[0] if overlay.rasters else None
 

@@ -111,7 +111,9 @@ class Storage(QObject):
             return document, original, retouches(document.original, document.image)
 
         def show(document: Document, original: Pyramid, applied: Sequence[Pyramid]) -> None:
-            self.source = source
+            self.source, task = source, editor.session.document.view.task
+            if source and source.suffix.lower() in IMAGE_SUFFIXES and task != "stimulus":
+                document.view = document.view.replace(task=task)  # the next picture is for the same job
             self._recovery.adopt(orphan)
             editor.backdrop.reset(document.image, original, applied)
             editor.session.open(document)

@@ -267,8 +267,8 @@ class Window(QMainWindow):
         self.canvas.customContextMenuRequested.connect(self._show_selection_menu)
         editor.failed.connect(self.banner.fail)
         session.settled.connect(self.banner.forget_failed_edit)
-        for moved_on in (session.opened, editor.told):
-            moved_on.connect(self.banner.forget_failure)
+        editor.told.connect(self.banner.forget_failure)
+        session.painted.connect(self.banner.withdraw_offer)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         signals = session.settled, session.selected, session.history.indexChanged, session.history.cleanChanged
         for signal in (*signals, editor.live.solved, editor.backdrop.changed, self.storage.changed):
@@ -284,6 +284,12 @@ class Window(QMainWindow):
     def _opened(self) -> None:
         self._show_workspace()
         task = self.session.document.view.task
+        self.banner.forget_failure()
+        self.banner.withdraw_offer()
+        if task == "retouch" and self.session.document.settings.as_drawing and not self.session.coverage["hole"].any():
+            self.banner.offer(
+                "This looks like a drawing.", "Complete its gaps", partial(self.session.show, task="field"), lapses=True
+            )
         for_field = (
             "Move keypoints" if self.session.keypoints or self.session.coverage["hole"].any() else "Add keypoints"
         )
@@ -301,6 +307,8 @@ class Window(QMainWindow):
 
     def _show_task(self) -> None:
         task = self.session.document.view.task
+        if task != "retouch":
+            self.banner.withdraw_offer()
         if task not in self.canvas.tool.tasks:
             self.use(self._first_tool(task))
         self._refresh()

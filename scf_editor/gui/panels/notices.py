@@ -25,7 +25,7 @@ class Banner(QFrame):
         self.text.setWordWrap(True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._about_file = False
+        self._about_file = self._lapses = False
         self._accept: Callable[[], object] = lambda: None
         self._offer.clicked.connect(self.hide)
         self._offer.clicked.connect(lambda: self._accept())
@@ -42,13 +42,18 @@ class Banner(QFrame):
         if self.property("failure"):
             self.hide()
 
+    def withdraw_offer(self) -> None:
+        """An offer that `lapses` does so once the user gets on with something else."""
+        if self._lapses and not self.property("failure"):
+            self.hide()
+
     def forget_failed_edit(self) -> None:
         """A save that failed is still news after the next stroke."""
         if not self._about_file:
             self.forget_failure()
 
-    def offer(self, message: str, caption: str, accept: Callable[[], object]) -> None:
-        self._accept = accept
+    def offer(self, message: str, caption: str, accept: Callable[[], object], lapses: bool = False) -> None:
+        self._accept, self._lapses = accept, lapses
         self._offer.setText(caption)
         self._show(message, failure=False)
 

@@ -17,17 +17,15 @@ from scf_editor.settings.stimuli_base import InkDesign
 from scf_editor.wording import counted
 
 _LAYERS = {
-    "field": ("Completion field", "On a logarithmic scale"),
+    "field": ("Completion field", "On a logarithmic scale; linear among many elements"),
     "curves": ("Completed contours", "Of the pairs that the model chooses"),
     "keypoints": ("Keypoints", "From the design’s exact geometry"),
     "saliency": ("Closure saliency", "A ring is thicker where more closed walks pass through an element"),
 }
 _FIGURES = {
-    "strength": "Strength {:.3g}",
-    "rival_strength": "along columns {:.3g}",
-    "found_strength": "of the best chain {:.3g}",
-    "found_share": "which is {:.0%} target",
-    "density_auc": "density gives it away {:.2f} (0.5 is chance)",
+    "rival_strength": "That is along rows; along columns it is {:.3g}.",
+    "found_share": "The best chain is {:.0%} target.",
+    "density_auc": "Density cue: AUC {:.2f}, where 0.5 is none.",
 }
 _OF_THE_IMAGE = ("width", "height", "bits", "unit")
 
@@ -140,6 +138,7 @@ class StimulusPanel(QWidget):
         self.about.setText(type(design).__doc__ or "")
         self.controls = {name: control_for(_DesignSetting(self._editor, name)) for name in setting_names(type(design))}
         own = [name for name in self.controls if name not in InkDesign.model_fields]
+        own.sort(key=lambda name: name not in type(design).__annotations__)  # the kind's own, then its family's
         names = ["control", *own, "rotation", "seed", "contrast", "ink", "background"]
         parts = [*(self.controls[name] for name in names if name in self.controls), label("Image", "heading")]
         old, self._form = self._form, QWidget()
@@ -151,8 +150,7 @@ class StimulusPanel(QWidget):
 
 
 def _summary(bench: Bench) -> str:
-    text = ", ".join(wording.format(bench.figures[name]) for name, wording in _FIGURES.items() if name in bench.figures)
-    warning = bench.stimulus.warning
-    return f"{text}, under σ {bench.stimulus.sigma:g} and τ {bench.stimulus.tau:g}." + f" Note: {warning}." * bool(
-        warning
-    )
+    stimulus, figures = bench.stimulus, bench.figures
+    first = f"Strength {figures['strength']:.3g}, under σ {stimulus.sigma:g} and τ {stimulus.tau:g}."
+    rest = [wording.format(figures[name]) for name, wording in _FIGURES.items() if name in figures]
+    return " ".join([first, *rest, *([f"Note: {stimulus.warning}."] if stimulus.warning else [])])

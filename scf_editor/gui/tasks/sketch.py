@@ -28,6 +28,7 @@ RANKED = 10
 
 class Sketched(NamedTuple):
     image: np.ndarray
+    detail: float
     plan: "SketchPlan"
     sketch: "Sketch"
     paths: Paths
@@ -50,7 +51,9 @@ class SketchTask(Follower[Sketched]):
         self.classifier: SketchClassifier | None = None
         self.folder, self.skipped = Path(), list[str]()
         self.ranking: list[tuple[Match, QImage]] = []
-        self.changed.connect(self._rank)
+        self._ranked: tuple[object, object] = None, None
+        for signal in (self.changed, session.settled):
+            signal.connect(self._rank)
 
     def inputs(self, document: Document) -> Inputs:
         return (document.image,), (document.settings.sketch,)
@@ -87,8 +90,11 @@ class SketchTask(Follower[Sketched]):
             self.ranking = ranking
             self.ranked.emit()
 
+        if self.session.in_gesture or (self._ranked[0] is self.classifier and self._ranked[1] is self.result):
+            return
+        self._ranked = self.classifier, self.result
         if self.classifier and self.result:
-            self._ranking.submit(Job("", partial(_ranking, self.classifier, self.result), done))
+            self._ranking.submit(Job("Classifying", partial(_ranking, self.classifier, self.result), done, yields=True))
         else:
             self._ranking.clear()
             done([])
@@ -101,15 +107,12 @@ def _sketched(document: Document, earlier: Sketched | None, progress: Progress) 
         earlier.plan if earlier and earlier.image is document.image else plan_sketch(document.image, progress=progress)
     )
     sketch = plan.sketch(document.settings.sketch.detail)
-    return Sketched(document.image, plan, sketch, Paths(sketch.strokes))
+    return Sketched(document.image, document.settings.sketch.detail, plan, sketch, Paths(sketch.strokes))
 
 
-def _ranking(classifier: "SketchClassifier", sketched: Sketched, _: Progress) -> list[tuple["Match", QImage]]:
-    from scf_editor.sketching.marks import is_line_drawing
-
+def _ranking(classifier: "SketchClassifier", sketched: Sketched, progress: Progress) -> list[tuple["Match", QImage]]:
     try:
-        drawn = is_line_drawing(sketched.image)
-        matches = classifier.rank(sketched.image) if drawn else classifier.rank_strokes(sketched.sketch.strokes)
+        matches = classifier.rank(sketched.image, detail=sketched.detail, progress=progress)
     except InputError:  # an empty sketch resembles nothing
         return []
     return [(match, QImageReader(str(match.path)).read()) for match in matches[:RANKED]]

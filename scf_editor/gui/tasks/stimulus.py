@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from scf_editor.stimuli.stimulus import Stimulus
 
 _SALIENT = QColor(255, 214, 64)
-_MOST_ARROWS = 60
+_FEW = 60  # keypoints
 
 
 class Bench(NamedTuple):
@@ -62,7 +62,7 @@ class StimulusTask(Follower[Bench]):
         if bare or self.problem:
             return
         if bench.field:
-            painter.setOpacity(0.85)
+            painter.setOpacity(0.85 if len(bench.stimulus.keypoints) <= _FEW else 0.5)
             marks.draw_raster(painter, self.viewport, bench.field)
             painter.setOpacity(1)
         if bench.curves:
@@ -77,9 +77,9 @@ class StimulusTask(Follower[Bench]):
         if "keypoints" in self.session.document.view.predictions:
             keypoints = bench.stimulus.keypoints
             places = self.viewport.to_canvas(keypoints[:, :2])
-            if len(keypoints) > _MOST_ARROWS:
+            if len(keypoints) > _FEW:
                 marks.draw_arrows(painter, places, keypoints[:, 2], np.full(len(places), 0.5), marks.TRACED)
-            for place, row in zip(places, keypoints.tolist(), strict=True) if len(keypoints) <= _MOST_ARROWS else ():
+            for place, row in zip(places, keypoints.tolist(), strict=True) if len(keypoints) <= _FEW else ():
                 marks.draw_keypoint(painter, place, Keypoint(*row), False, "")
 
 
@@ -120,11 +120,10 @@ def _bench(document: Document, draft: bool, earlier: Bench | None, progress: Pro
     if "field" in shown and len(stimulus.keypoints):
         roles = np.full(len(stimulus.keypoints), int(Role.AUTO))
         scene = Scene(stimulus.keypoints, roles, stimulus.sigma, stimulus.tau, 36, stimulus.tau)
-        field = field_raster(scene, stimulus.design.shape, draft, portion(progress, 0.3, 0.9))
+        log = len(roles) <= _FEW  # among many elements, every weak completion would hide the display
+        field = field_raster(scene, stimulus.design.shape, log, draft, portion(progress, 0.3, 0.9))
     curves = Paths([curve.points for curve in prediction.curves]) if "curves" in shown else None
-    values = {
-        name: getattr(prediction, name) for name in ("strength", "rival_strength", "found_strength", "found_share")
-    }
+    values = {name: getattr(prediction, name) for name in ("strength", "rival_strength", "found_share")}
     figures = {name: value for name, value in values.items() if value is not None} | stimulus.measures
     saliency = prediction.saliency if "saliency" in shown else None
     return Bench(settings, document.drawing, stimulus, picture, field, curves, saliency, figures)
