@@ -29,7 +29,7 @@ from scf_editor.edges.detection import EdgeEvidence, detect_edges, measure_edges
 from scf_editor.edges.volumes import read_network
 from scf_editor.settings.edges import EdgeSettings
 
-TARGETS = {0.0: None, 0.1: None, 0.39: 0.42, 0.79: 0.33}
+TARGETS = {0.39: 0.42, 0.79: 0.33}
 UNSEEN_LETTERS = "ABEKORSW"  # the fitting has none of these capitals
 
 
@@ -87,7 +87,7 @@ def photos(options: argparse.Namespace) -> Iterator[Row]:
             complete.append(trace_edges(evidence).edges())
         yield (row := f_row(options.shared, f"F at noise {level}", complete, target))
         yield (plain := f_row(options.shared, "  without completion", without))
-        yield Row("  gain from completion", row.figure - plain.figure, target and 0.001, at_least=True)
+        yield Row("  gain from completion", row.figure - plain.figure, 0.001, at_least=True)
 
 
 def peers(options: argparse.Namespace) -> Iterator[Row]:
