@@ -266,6 +266,6 @@ pytest.raises(scf.InputError, open_network, "small.pth", isolated=True).match("s
 assert "torch" not in sys.modules
 sys.modules["torch"] = None
 for use in (lambda: scf_editor.neural.FieldLayer, lambda: scf.inpaint([[0.0]], [[0]], model="paint.pth")):
-    pytest.raises(scf.InputError, use).match(r"scf-editor\\[torch]")
+    pytest.raises(scf.InputError, use).match("the torch extra")
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)

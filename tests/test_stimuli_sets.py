@@ -87,6 +87,7 @@ def test_crossing_gives_each_stimulus_a_seed_and_its_control_the_same():
         ("Kind;Support ratio;Width;Control\r\nKanizsa;0,6;1.200;WAHR\r\n;;;\r\n", "utf-8-sig"),
         ('sep=,\nÉtude 1, été\n\nkind, supportRatio, width, control,,\nkanizsa, "0,6", "1,200", VRAI,,\n', "cp1252"),
         ("kind\tsupport-ratio\twidth\tcontrol\rkanizsa\t60 %\t1\xa0200,00\tIGAZ\r", "utf-8"),
+        ("kind\tsupport_ratio\twidth\tcontrol\r\nkanizsa\t0,6\t1200\t1\r\n", "utf-16"),
     ],
 )
 def test_tables_from_any_locale(text, encoding):

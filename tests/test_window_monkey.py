@@ -9,9 +9,11 @@ from test_projects import assert_same
 from user import ALT, CONTROL, NONE, SHIFT
 
 from scf_editor.files.projects import read_project, write_project
+from scf_editor.gui.panels.controls import Scale
 
 OPENS_A_DIALOG = {"new", "open", "save", "save_as", "save_image", "export_view", "quit", "paste", "shortcuts"}
 OPENS_A_DIALOG |= {"new_stimulus"}
+WITHOUT_KEYS = ["hold", "release", "learn", "to_keypoints", "to_mask", "find_lines", "group_curves", "fit_sigma"]
 
 
 def test_random_actions(user, tmp_path):
@@ -21,7 +23,6 @@ def test_random_actions(user, tmp_path):
     keys = [c.keys.split()[0] for name, c in window.commands.commands.items() if c.keys and name not in OPENS_A_DIALOG]
     layers = window.field.layers
     boxes = [*layers.boxes.values(), layers.log, layers.lock, layers.only, layers.slice, window.field.sigma.auto]
-    scales = [window.field.sigma, window.field.tau, window.retouch.feather]
 
     def pick(options):
         return options[random.integers(len(options))]
@@ -47,8 +48,12 @@ def test_random_actions(user, tmp_path):
         user.release(point())
 
     def slide():
-        if (slider := pick(scales).slider).isVisible():
-            user.slide(slider, int(random.integers(-150, 100)))
+        scales = [scale for scale in window.tasks.findChildren(Scale) if scale.isVisible()]
+        if scales and (scale := pick(scales)).slider.isEnabled():
+            user.slide(scale.slider, int(random.integers(-100, 60)))
+
+    def command():
+        window.commands[pick(WITHOUT_KEYS)].trigger()
 
     def on_canvas(action):
         return lambda: (
@@ -57,7 +62,7 @@ def test_random_actions(user, tmp_path):
 
     actions = [
         *[lambda: user.keys(pick(keys))] * 9,
-        lambda: user.keys(pick("GVK")),
+        lambda: user.keys(pick("GGVVKKADI")),
         lambda: user.keys(pick(["Ctrl+0", "Esc", "Ctrl+D", "Return"])),
         *[on_canvas(lambda at: user.drag(at, point(), point(), held=held(), steps=1))] * 4,
         *[on_canvas(lambda at: user.click(at, held()))] * 3,
@@ -67,6 +72,7 @@ def test_random_actions(user, tmp_path):
         lambda: user.editor.set_options(target=pick(["hole"] * 4 + ["allow", "avoid"])),
         lambda: pick(boxes).click(),
         slide,
+        command,
     ]
     for number in range(3000):
         pick(actions)()

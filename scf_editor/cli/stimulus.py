@@ -23,7 +23,7 @@ from scf_editor.cli.stimulus_options import (
     Shared,
 )
 from scf_editor.errors import InputError
-from scf_editor.files.access import FileError, concerning, suffix_of
+from scf_editor.files.access import FileError, concerning, suffix_of, write_small
 from scf_editor.files.conditions import SOURCE_LABEL, read_conditions
 from scf_editor.files.fields import FIELD_SUFFIXES, write_fields
 from scf_editor.files.set_folder import SetExists
@@ -33,7 +33,6 @@ from scf_editor.files.stimuli import (
     STIMULUS_SUFFIXES,
     prediction_bytes,
     read_design_drawing,
-    write_bytes,
     write_display,
     write_stimulus,
 )
@@ -192,7 +191,7 @@ def _write_one(made: Stimulus, output: Path, extras: Extras, inputs: list[Path |
     if extras.element_table:
         write_elements(extras.element_table, made)
     if extras.prediction and extras.prediction.suffix.lower() == ".json":
-        write_bytes(extras.prediction, prediction_bytes(made))
+        write_small(extras.prediction, prediction_bytes(made))
     elif extras.prediction:
         write_fields(extras.prediction, [made.prediction.field])
     names = ("strength", "rival_strength", "found_strength", "sigma", "tau")

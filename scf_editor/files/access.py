@@ -54,6 +54,12 @@ def writing(path: Path) -> Iterator[Path]:
             temporary.unlink(missing_ok=True)
 
 
+def write_small(path: Path, content: bytes | str) -> None:
+    """Text is written as UTF-8, with the same line ends on every system."""
+    with writing(path) as temporary:
+        temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
 def check_room(temporary: Path, size: int) -> None:
     """Refuse to start a file of up to `size` bytes that the disk, or the limit on a file's size, would cut short."""
     if shutil.disk_usage(temporary.parent).free < size:

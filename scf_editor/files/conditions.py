@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import keyword
 import re
 import unicodedata
@@ -86,7 +87,7 @@ def identifier(heading: str) -> str:
 
 def _rows(data: bytes) -> list[Any]:
     """The separator, then the number and the cells of the header and of each row below it that holds anything."""
-    text = data.decode("utf-8-sig", errors="replace")
+    text = data.decode(json.detect_encoding(data), errors="replace")  # UTF-8, or Excel's "Unicode Text"
     if "\0" in text:
         raise InputError(f"this is not a table in plain text; {_SAVE_AS}")
 

@@ -9,8 +9,9 @@ import numpy as np
 from scf_editor.colours import draw_paths
 from scf_editor.document import Picture
 from scf_editor.errors import InputError
-from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, writing
+from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, write_small
 from scf_editor.files.images import write_picture
+from scf_editor.files.markup import svg_text
 from scf_editor.files.records import TypedRecord
 from scf_editor.geometry import Curve
 from scf_editor.masks import window_of
@@ -61,8 +62,7 @@ def write_curves(
         draw_paths(picture, [curve.points for curve in curves], _stroke_width(width, height))
         return write_picture(path, Picture(picture, profile))
     text = _as_json(curves, width, height) if suffix == ".json" else _as_svg(curves, width, height)
-    with writing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
+    write_small(path, text)
 
 
 def _stroke_width(width: int, height: int) -> int:
@@ -79,12 +79,6 @@ def _as_json(curves: Sequence[Curve], width: int, height: int) -> str:
 
 
 def _as_svg(curves: Sequence[Curve], width: int, height: int) -> str:
-    # SVG counts from a pixel's corner, and curves from its centre.
     lines = [" ".join(f"{x:.2f},{y:.2f}" for x, y in curve.points + 0.5) for curve in curves]
-    return "\n".join([
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"',
-        f' fill="none" stroke="black" stroke-width="{_stroke_width(width, height)}"',
-        ' stroke-linecap="round" stroke-linejoin="round">',
-        *(f'<polyline points="{line}"/>' for line in lines),
-        "</svg>\n",
-    ])  # fmt: skip
+    pen = f'stroke="black" stroke-width="{_stroke_width(width, height)}" stroke-linecap="round" stroke-linejoin="round"'
+    return svg_text((height, width), f'fill="none" {pen}', (f'<polyline points="{line}"/>' for line in lines))

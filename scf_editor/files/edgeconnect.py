@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from scf_editor.document import Picture
-from scf_editor.files.access import FileError, writing
+from scf_editor.files.access import FileError, write_small
 from scf_editor.files.images import write_picture
 
 _PARTS = ("images", "masks", "edges")  # the scripts pair files by their order in each
@@ -30,5 +30,4 @@ def write_edgeconnect(folder: Path, name: str, planes: tuple[np.ndarray, np.ndar
     for part, pixels in zip(_PARTS, planes, strict=True):
         write_picture(folder / part / f"{name}.png", Picture(pixels))
     if not (config := folder / "config.yml").exists():
-        with writing(config) as temporary:
-            temporary.write_text(_CONFIG, encoding="utf-8")
+        write_small(config, _CONFIG)

@@ -11,9 +11,10 @@ from pydantic import BeforeValidator, Field
 from scf_editor.colours import GROUP_COLOURS
 from scf_editor.document import Picture
 from scf_editor.errors import InputError
-from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, writing
+from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, write_small
 from scf_editor.files.curves import CURVE_SUFFIXES
 from scf_editor.files.images import write_picture
+from scf_editor.files.markup import svg_text
 from scf_editor.files.records import TypedRecord
 from scf_editor.lines import FREE, Lines
 from scf_editor.pixels import check_size, display_rgb
@@ -106,8 +107,7 @@ def write_groups(path: Path, page: Page, labels: np.ndarray, photo: np.ndarray |
         text = json.dumps({name: value for name, value in content.items() if value is not None}) + "\n"
     else:
         text = _as_svg(segments + 0.5, labels, width, height, pen)
-    with writing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
+    write_small(path, text)
 
 
 def _as_svg(segments: np.ndarray, labels: np.ndarray, width: int, height: int, pen: float) -> str:
@@ -119,9 +119,4 @@ def _as_svg(segments: np.ndarray, labels: np.ndarray, width: int, height: int, p
         f'<g id="group-{label}" stroke="#{bytes(GROUP_COLOURS[label % len(GROUP_COLOURS)]).hex()}">{"".join(rows)}</g>'
         for label, rows in groups.items()
     ]
-    return "\n".join([
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"',
-        f' stroke-width="{pen:.3g}" stroke-linecap="round">',
-        *parts,
-        "</svg>\n",
-    ])  # fmt: skip
+    return svg_text((height, width), f'stroke-width="{pen:.3g}" stroke-linecap="round"', parts)

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scf_editor.files.access import suffix_of
-from scf_editor.files.stimuli import write_bytes
+from scf_editor.files.access import suffix_of, write_small
 from scf_editor.stimuli.cells import cell_text
 from scf_editor.stimuli.stimulus import Stimulus
 
@@ -80,4 +79,4 @@ def element_lines(stimulus: Stimulus, names: Iterable[str], prefix: str = "") ->
 def write_elements(path: Path | str, stimulus: Stimulus) -> None:
     """The elements of one stimulus, as CSV."""
     suffix_of(Path(path), (".csv",))
-    write_bytes(Path(path), (element_header(stimulus.elements) + element_lines(stimulus, stimulus.elements)).encode())
+    write_small(Path(path), (element_header(stimulus.elements) + element_lines(stimulus, stimulus.elements)).encode())

@@ -9,7 +9,8 @@ import numpy as np
 
 from scf_editor.drawings.strokes import Drawing, is_closed
 from scf_editor.errors import InputError
-from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, writing
+from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, write_small
+from scf_editor.files.markup import svg_text
 from scf_editor.files.records import TypedRecord
 from scf_editor.geometry import Curve, resample
 from scf_editor.settings.display import Display
@@ -34,12 +35,7 @@ class _DrawingFile(Record):
 def write_stimulus(path: Path | str, stimulus: Stimulus) -> None:
     """A .png or .svg of the stimulus alone. The same design always gives the same bytes."""
     data = png_bytes(stimulus.image) if suffix_of(Path(path), STIMULUS_SUFFIXES) == ".png" else svg_bytes(stimulus)
-    write_bytes(Path(path), data)
-
-
-def write_bytes(path: Path, data: bytes) -> None:
-    with writing(path) as temporary:
-        temporary.write_bytes(data)
+    write_small(Path(path), data)
 
 
 def png_bytes(image: np.ndarray) -> bytes:
@@ -65,9 +61,7 @@ def svg_bytes(stimulus: Stimulus) -> bytes:
     if layout.gabors:
         address = f"data:image/png;base64,{base64.b64encode(png_bytes(stimulus.image)).decode()}"
         parts.append(f'<image width="{width}" height="{height}" xlink:href="{address}"/>')
-    spaces = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
-    start = f'<svg {spaces} width="{width}" height="{height}" viewBox="0 0 {width} {height}">'
-    return "\n".join([start, *parts, "</svg>\n"]).encode()
+    return svg_text((height, width), 'xmlns:xlink="http://www.w3.org/1999/xlink"', parts).encode()
 
 
 def _outline(group: Shapes, index: int) -> str:
@@ -118,7 +112,7 @@ def read_display(path: Path | str) -> Display:
 
 def write_display(path: Path | str, display: Display) -> None:
     suffix_of(Path(path), (".json",))
-    write_bytes(Path(path), display.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
+    write_small(Path(path), display.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
 
 
 def drawing_bytes(drawing: Drawing) -> bytes:

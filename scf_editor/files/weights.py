@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from pydantic import field_validator
 
 from scf_editor.errors import InputError
-from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, writing
+from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, write_small
 from scf_editor.files.records import TypedRecord
 from scf_editor.settings.grouping import RULES, RuleSet, Weights
 
@@ -51,7 +51,4 @@ def read_weights(path: Path, rules: RuleSet | None = None) -> Weights:
 
 def write_weights(path: Path, weights: Weights) -> None:
     suffix_of(path, [".json"])
-    with writing(path) as temporary:
-        temporary.write_text(
-            json.dumps({"version": VERSION, **weights.model_dump()}, indent=1) + "\n", encoding="utf-8"
-        )
+    write_small(path, json.dumps({"version": VERSION, **weights.model_dump()}, indent=1) + "\n")

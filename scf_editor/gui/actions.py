@@ -5,55 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scf_editor.document import Edits
 from scf_editor.geometry import Role
-from scf_editor.gui import editing, examples, mask_operations, networks, outlines, teaching
-from scf_editor.neural.network import Kind
+from scf_editor.gui import editing, examples, mask_operations, networks, outlines, teaching, when
 from scf_editor.settings.document import Task
 
 if TYPE_CHECKING:
     from scf_editor.gui.window import Window
-
-Test = Callable[["Window"], object]
-
-
-def _always(window: "Window") -> bool:
-    return True
-
-
-def _open(window: "Window") -> bool:
-    return window.session.is_open
-
-
-def _in(*tasks: Task) -> Test:
-    return lambda window: window.session.document.view.task in tasks
-
-
-_masking = _in("retouch", "field")
-
-
-def _painted(window: "Window") -> object:
-    return _masking(window) and window.session.coverage[window.editor.target].any()
-
-
-def _filling(window: "Window") -> object:
-    return _masking(window) and window.editor.filling.wanted
-
-
-def _picked(least: int = 1) -> Test:
-    return lambda window: teaching.picked_groups(window.editor) >= least
-
-
-def _labelled(window: "Window") -> bool:
-    groups = window.editor.groups
-    return groups.active and groups.lines is not None and groups.lines.known.max(initial=-1) >= 0
-
-
-def _possible(window: "Window") -> object:
-    return window.editor.stimulus.active and window.editor.stimulus.result and not window.editor.stimulus.problem
-
-
-def _edgeconnect(window: "Window") -> bool:
-    network = window.editor.filling.filler.network
-    return network is not None and network.kind is Kind.INPAINTING
 
 
 def _guess_edges(window: "Window") -> None:
@@ -63,14 +19,6 @@ def _guess_edges(window: "Window") -> None:
 
 def _delete(window: "Window") -> None:
     (teaching.delete if window.editor.groups.active else editing.delete)(window.editor)
-
-
-def _has_keypoints(window: "Window") -> bool:
-    return bool(window.session.document.edits.keypoints or window.session.document.detected)
-
-
-def _selected(least: int, most: float = float("inf")) -> Test:
-    return lambda window: least <= len(window.session.selection.keypoints) <= most
 
 
 class Command(NamedTuple):
@@ -83,35 +31,35 @@ class Command(NamedTuple):
     run: Callable[["Window"], object]
     keys: str = ""
     icon: str = ""
-    enabled: Test = _open
-    checked: Test | None = None
+    enabled: when.Test = when.is_open
+    checked: when.Test | None = None
     interrupts: bool = True
     on_canvas: bool = False
 
     def available(self, window: "Window") -> bool:
         """Nothing acts on a document that is out of sight."""
-        return self.enabled is _always or (window.working and bool(self.enabled(window)))
+        return self.enabled is when.always or (window.working and bool(self.enabled(window)))
 
 
 def _role(role: Role, text: str, key: str) -> Command:
-    return Command(text, lambda w: editing.set_role(w.editor, role), key, enabled=_selected(1), on_canvas=True)
+    return Command(text, lambda w: editing.set_role(w.editor, role), key, enabled=when.selected(1), on_canvas=True)
 
 
 def _nudge(word: str, dx: int, dy: int) -> Command:
     text = f"Nudge {word.lower()}"
-    return Command(text, lambda w: editing.nudge(w.editor, dx, dy), word, enabled=_selected(1), on_canvas=True)
+    return Command(text, lambda w: editing.nudge(w.editor, dx, dy), word, enabled=when.selected(1), on_canvas=True)
 
 
 def _turn(text: str, degrees: float, key: str) -> Command:
-    return Command(text, lambda w: editing.turn_by(w.editor, degrees), key, enabled=_selected(1), on_canvas=True)
+    return Command(text, lambda w: editing.turn_by(w.editor, degrees), key, enabled=when.selected(1), on_canvas=True)
 
 
 def _task(task: Task, key: str) -> Command:
-    return Command(task.capitalize(), lambda w: w.session.show(task=task), key, checked=_in(task))
+    return Command(task.capitalize(), lambda w: w.session.show(task=task), key, checked=when.in_task(task))
 
 
 def _theme(name: str, text: str) -> Command:
-    return Command(text, lambda w: w.set_theme(name), enabled=_always, checked=lambda w: w.theme == name)
+    return Command(text, lambda w: w.set_theme(name), enabled=when.always, checked=lambda w: w.theme == name)
 
 
 def _view(text: str, run: Callable[["Window"], object], keys: str, icon: str = "") -> Command:
@@ -120,49 +68,50 @@ def _view(text: str, run: Callable[["Window"], object], keys: str, icon: str = "
 
 # fmt: off
 COMMANDS = {
-    "open": Command("Open…", lambda w: w.storage.choose_and_open(), "Ctrl+O", "mdi6.folder-open-outline", _always),
-    "new": Command("New blank scene…", lambda w: w.storage.new_scene(), "Ctrl+N", enabled=_always),
+    "open": Command("Open…", lambda w: w.storage.choose_and_open(), "Ctrl+O", "mdi6.folder-open-outline", when.always),
+    "new": Command("New blank scene…", lambda w: w.storage.new_scene(), "Ctrl+N", enabled=when.always),
     "new_stimulus": Command("New stimulus", lambda w: w.storage.load(examples.stimulus_bench), "Ctrl+Shift+N",
-                            enabled=_always),
-    "welcome": Command("Examples and recovery…", lambda w: w.show_welcome(), enabled=_always),
+                            enabled=when.always),
+    "welcome": Command("Examples and recovery…", lambda w: w.show_welcome(), enabled=when.always),
     "save": Command("Save project", lambda w: w.storage.save(), "Ctrl+S", "mdi6.content-save-outline"),
     "save_as": Command("Save project as…", lambda w: w.storage.save(ask=True), "Ctrl+Shift+S"),
     "save_image": Command("Save image…", lambda w: w.exports.image(), "Ctrl+E", "mdi6.image-outline"),
     "export_view": Command("Export view as PNG…", lambda w: w.exports.view(w.canvas.picture()), "Ctrl+Shift+E"),
     "export_curves": Command("Export curves…", lambda w: w.exports.curves()),
-    "export_fields": Command("Export fields as NPZ…", lambda w: w.exports.fields(), enabled=_has_keypoints),
-    "quit": Command("Quit", lambda w: w.close(), "Ctrl+Q", enabled=_always),
+    "export_fields": Command("Export fields as NPZ…", lambda w: w.exports.fields(), enabled=when.has_keypoints),
+    "quit": Command("Quit", lambda w: w.close(), "Ctrl+Q", enabled=when.always),
 
     "undo": Command("Undo", lambda w: w.session.history.undo(), "Ctrl+Z", "mdi6.undo",
                     lambda w: w.session.history.canUndo()),
     "redo": Command("Redo", lambda w: w.session.history.redo(), "Ctrl+Shift+Z Ctrl+Y", "mdi6.redo",
                     lambda w: w.session.history.canRedo()),
-    "paste": Command("Paste as new image", lambda w: w.paste(), "Ctrl+V", enabled=_always),
+    "paste": Command("Paste as new image", lambda w: w.paste(), "Ctrl+V", enabled=when.always),
     "delete": Command("Delete", _delete, "Del Backspace",
-                      enabled=lambda w: w.session.selection.keypoints or w.session.selection.guide or _picked()(w)),
+                      enabled=lambda w: w.session.selection.keypoints or w.session.selection.guide or when.picked()(w)),
     "select_all": Command("Select all keypoints", lambda w: editing.select_all(w.editor), "Ctrl+A",
-                          enabled=_has_keypoints),
-    "escape": Command("Cancel", lambda w: w.escape(), "Esc", enabled=_always, interrupts=False),
+                          enabled=when.has_keypoints),
+    "escape": Command("Cancel", lambda w: w.escape(), "Esc", enabled=when.always, interrupts=False),
     "confirm": Command("Finish polygon, fill or apply", lambda w: w.confirm(), "Return Enter", interrupts=False,
                        on_canvas=True),
 
     "smaller": _view("Smaller brush", lambda w: w.editor.resize_brush(False), "["),
     "larger": _view("Larger brush", lambda w: w.editor.resize_brush(True), "]"),
-    "grow": Command("Grow", lambda w: mask_operations.grow(w.editor, 1), "Ctrl+]", enabled=_painted),
-    "shrink": Command("Shrink", lambda w: mask_operations.grow(w.editor, -1), "Ctrl+[", enabled=_painted),
-    "invert": Command("Invert", lambda w: mask_operations.invert(w.editor), "Ctrl+I", enabled=_masking),
+    "grow": Command("Grow", lambda w: mask_operations.grow(w.editor, 1), "Ctrl+]", enabled=when.painted),
+    "shrink": Command("Shrink", lambda w: mask_operations.grow(w.editor, -1), "Ctrl+[", enabled=when.painted),
+    "invert": Command("Invert", lambda w: mask_operations.invert(w.editor), "Ctrl+I", enabled=when.masking),
     "clear": Command("Clear", lambda w: w.session.clear_mask("Clear mask", w.editor.target), "Ctrl+D",
-                     enabled=_painted),
-    "import_mask": Command("Import mask…", lambda w: w.import_mask(), enabled=_masking),
-    "export_mask": Command("Export mask…", lambda w: w.exports.mask(), enabled=_painted),
+                     enabled=when.painted),
+    "import_mask": Command("Import mask…", lambda w: w.import_mask(), enabled=when.masking),
+    "export_mask": Command("Export mask…", lambda w: w.exports.mask(), enabled=when.painted),
 
     "fill": Command("Fill", lambda w: w.editor.filling.start(), "F",
-                    enabled=lambda w: _masking(w) and w.session.coverage["hole"].any() and not _filling(w)),
-    "vary": Command("Another variation", lambda w: w.editor.filling.vary(), "Shift+F", "mdi6.dice-5-outline", _filling),
-    "apply": Command("Apply", lambda w: w.editor.filling.apply(), "Ctrl+Return", enabled=_filling),
-    "discard": Command("Discard fill", lambda w: w.editor.filling.discard(), enabled=_filling),
+                    enabled=lambda w: when.masking(w) and w.session.coverage["hole"].any() and not when.filling(w)),
+    "vary": Command("Another variation", lambda w: w.editor.filling.vary(), "Shift+F", "mdi6.dice-5-outline",
+                    when.filling),
+    "apply": Command("Apply", lambda w: w.editor.filling.apply(), "Ctrl+Return", enabled=when.filling),
+    "discard": Command("Discard fill", lambda w: w.editor.filling.discard(), enabled=when.filling),
     "masks": Command("Show mask", lambda w: w.editor.set_options(shows_masks=not w.editor.shows_masks), "M",
-                     enabled=_filling, checked=lambda w: w.editor.shows_masks),
+                     enabled=when.filling, checked=lambda w: w.editor.shows_masks),
     "split": Command("Before / after", lambda w: w.editor.toggle_split(), "Y", "mdi6.compare",
                      lambda w: w.editor.split or w.editor.backdrop.retouched, lambda w: w.editor.split),
     "network": Command("Fill with a network…", lambda w: networks.choose_network(w, w.editor, w.storage.folder)),
@@ -170,11 +119,11 @@ COMMANDS = {
                        enabled=lambda w: w.editor.filling.filler.network),
     "network_edges": Command("Show the network’s edges",
                              lambda w: w.editor.set_options(shows_network_edges=not w.editor.shows_network_edges),
-                             enabled=_edgeconnect, checked=lambda w: w.editor.shows_network_edges),
+                             enabled=when.edgeconnect, checked=lambda w: w.editor.shows_network_edges),
     "edge_generator": Command("Add its edge generator…", lambda w: networks.choose_edge_generator(w, w.editor),
-                              enabled=_edgeconnect),
+                              enabled=when.edgeconnect),
     "guessed": Command("Use its own guessed edges", _guess_edges, checked=lambda w: w.editor.filling.filler.guessed,
-                       enabled=lambda w: _edgeconnect(w) and w.editor.filling.filler.network.guesses_edges),  # type: ignore[union-attr]
+                       enabled=when.guessing_possible),
     "export_edgeconnect": Command("Export for EdgeConnect…", lambda w: w.exports.edgeconnect(),
                                   enabled=lambda w: w.session.coverage["hole"].any()),
 
@@ -185,44 +134,47 @@ COMMANDS = {
     "up": _nudge("Up", 0, -1), "down": _nudge("Down", 0, 1),
     "turn_left": _turn("Turn 1° anticlockwise", 1, ","), "turn_right": _turn("Turn 1° clockwise", -1, "."),
     "reverse": _turn("Turn round", 180, "T"),
-    "link": Command("Link", lambda w: editing.link(w.editor, True), "J", enabled=_selected(2, 2)),
-    "forbid": Command("Forbid link", lambda w: editing.link(w.editor, False), "X", enabled=_selected(2, 2)),
-    "unlink": Command("Pair automatically", lambda w: editing.link(w.editor, None), "U", enabled=_selected(1)),
-    "next": Command("Next partner", lambda w: editing.next_partner(w.editor), "N", enabled=_selected(1, 1)),
+    "link": Command("Link", lambda w: editing.link(w.editor, True), "J", enabled=when.selected(2, 2)),
+    "forbid": Command("Forbid link", lambda w: editing.link(w.editor, False), "X", enabled=when.selected(2, 2)),
+    "unlink": Command("Pair automatically", lambda w: editing.link(w.editor, None), "U", enabled=when.selected(1)),
+    "next": Command("Next partner", lambda w: editing.next_partner(w.editor), "N", enabled=when.selected(1, 1)),
     "corner": Command("Corner or smooth point", lambda w: editing.toggle_corner(w.editor), "C",
                       enabled=lambda w: w.session.selection.control is not None),
     "reset": Command("Remove all edits by hand", lambda w: w.session.edit("Remove edits", Edits()),
                      enabled=lambda w: w.session.document.edits != Edits()),
     "fit_sigma": Command("Fit σ to the curves that I drew", lambda w: outlines.fit_sigma(w.editor),
                          enabled=lambda w: w.session.document.edits.guides),
-    "edit_edges": Command("Make the edges editable", lambda w: outlines.edit_edges(w.editor), enabled=_in("edges")),
-    "export_edges": Command("Export edges…", lambda w: w.exports.edges(), enabled=_in("edges")),
+    "edit_edges": Command("Make the edges editable", lambda w: outlines.edit_edges(w.editor),
+                          enabled=when.in_task("edges")),
+    "export_edges": Command("Export edges…", lambda w: w.exports.edges(), enabled=when.in_task("edges")),
 
-    "merge": Command("Merge groups", lambda w: teaching.hold(w.editor, merged=True), "Ctrl+G", enabled=_picked(2)),
-    "split_group": Command("Split group", lambda w: teaching.split(w.editor), "Ctrl+Shift+G", enabled=_picked()),
-    "hold": Command("Hold group as it is", lambda w: teaching.hold(w.editor, merged=False), enabled=_picked()),
+    "merge": Command("Merge groups", lambda w: teaching.hold(w.editor, merged=True), "Ctrl+G", enabled=when.picked(2)),
+    "split_group": Command("Split group", lambda w: teaching.split(w.editor), "Ctrl+Shift+G", enabled=when.picked()),
+    "hold": Command("Hold group as it is", lambda w: teaching.hold(w.editor, merged=False), enabled=when.picked()),
     "release": Command("Release group to the model", lambda w: teaching.release(w.editor),
                        enabled=lambda w: teaching.holds_picked(w.editor)),
-    "to_keypoints": Command("Group to keypoints", lambda w: teaching.to_keypoints(w.editor), enabled=_picked()),
-    "to_mask": Command("Group to mask", lambda w: teaching.to_mask(w.editor), enabled=_picked()),
-    "learn": Command("Learn from my groups", lambda w: teaching.learn(w.editor), enabled=_labelled),
-    "load_weights": Command("Load weights…", lambda w: w.load_weights(), enabled=_in("group")),
-    "save_weights": Command("Save weights…", lambda w: w.exports.weights(), enabled=_in("group")),
+    "to_keypoints": Command("Group to keypoints", lambda w: teaching.to_keypoints(w.editor), enabled=when.picked()),
+    "to_mask": Command("Group to mask", lambda w: teaching.to_mask(w.editor), enabled=when.picked()),
+    "learn": Command("Learn from my groups", lambda w: teaching.learn(w.editor), enabled=when.labelled),
+    "load_weights": Command("Load weights…", lambda w: w.load_weights(), enabled=when.in_task("group")),
+    "save_weights": Command("Save weights…", lambda w: w.exports.weights(), enabled=when.in_task("group")),
     "find_lines": Command("Find lines afresh", lambda w: w.session.set_lines("Find lines afresh", None),
                           enabled=lambda w: w.editor.groups.active and w.session.document.lines is not None),
     "group_curves": Command("Group the curves", lambda w: outlines.group_curves(w.editor),
                             enabled=lambda w: w.editor.edges.active or w.session.document.edits.guides),
-    "export_groups": Command("Export groups…", lambda w: w.exports.groups(), enabled=_in("group")),
-    "export_sketch": Command("Export sketch…", lambda w: w.exports.sketch(), enabled=_in("sketch")),
-    "classify": Command("Classify the sketch…", lambda w: w.classify(), enabled=_in("sketch")),
+    "export_groups": Command("Export groups…", lambda w: w.exports.groups(), enabled=when.in_task("group")),
+    "export_sketch": Command("Export sketch…", lambda w: w.exports.sketch(), enabled=when.in_task("sketch")),
+    "classify": Command("Classify the sketch…", lambda w: w.classify(), enabled=when.in_task("sketch")),
 
-    "export_stimulus": Command("Save stimulus…", lambda w: w.exports.stimulus(), enabled=_possible),
-    "make_set": Command("Make a set…", lambda w: w.bench.make_set(), enabled=_possible),
-    "table_set": Command("Make a set from a table…", lambda w: w.bench.set_from_table(), enabled=_always),
-    "import_drawing": Command("Choose a drawing…", lambda w: w.bench.import_drawing(), enabled=_in("stimulus")),
-    "load_display": Command("Load display profile…", lambda w: w.bench.load_display(), enabled=_in("stimulus")),
-    "save_display": Command("Save display profile…", lambda w: w.exports.display(), enabled=_in("stimulus")),
-    "open_stimulus": Command("Open it as a picture", lambda w: w.bench.open_as_picture(), enabled=_possible),
+    "export_stimulus": Command("Save stimulus…", lambda w: w.exports.stimulus(), enabled=when.possible),
+    "make_set": Command("Make a set…", lambda w: w.bench.make_set(), enabled=when.possible),
+    "table_set": Command("Make a set from a table…", lambda w: w.bench.set_from_table(), enabled=when.always),
+    "import_drawing": Command("Choose a drawing…", lambda w: w.bench.import_drawing(),
+                              enabled=when.in_task("stimulus")),
+    "load_display": Command("Load display profile…", lambda w: w.bench.load_display(),
+                            enabled=when.in_task("stimulus")),
+    "save_display": Command("Save display profile…", lambda w: w.exports.display(), enabled=when.in_task("stimulus")),
+    "open_stimulus": Command("Open it as a picture", lambda w: w.bench.open_as_picture(), enabled=when.possible),
 
     "retouch": _task("retouch", "F5"), "field": _task("field", "F6"), "edges": _task("edges", "F9"),
     "group": _task("group", "F2"), "sketch": _task("sketch", "F3"), "stimulus": _task("stimulus", "F4"),
@@ -234,11 +186,11 @@ COMMANDS = {
                       checked=lambda w: not w.docks["tables"].isHidden()),
     "history": Command("History", lambda w: w.toggle_dock("history"), "F8",
                        checked=lambda w: not w.docks["history"].isHidden()),
-    "sheet": Command("Contact sheet…", lambda w: w.study("sheet"), enabled=_has_keypoints),
-    "schemes": Command("Exact and paper…", lambda w: w.study("schemes"), enabled=_has_keypoints),
+    "sheet": Command("Contact sheet…", lambda w: w.study("sheet"), enabled=when.has_keypoints),
+    "schemes": Command("Exact and paper…", lambda w: w.study("schemes"), enabled=when.has_keypoints),
     "system": _theme("system", "System theme"), "light": _theme("light", "Light theme"),
     "dark": _theme("dark", "Dark theme"),
-    "shortcuts": Command("Shortcuts", lambda w: w.show_shortcuts(), "F1", enabled=_always),
+    "shortcuts": Command("Shortcuts", lambda w: w.show_shortcuts(), "F1", enabled=when.always),
 }
 # fmt: on
 

@@ -42,7 +42,6 @@ class BenchFiles:
             )
 
     def open_as_picture(self) -> None:
-        """The design goes along, so only other work can be lost, and is asked about."""
         document = self._editor.session.snapshot()
         self._storage.load(lambda: as_document(stimulus_of(document, no_progress), document))
 
@@ -102,8 +101,7 @@ class BenchFiles:
 
     def _read(self, work: Callable[[Progress], Any], keep: Callable[[Any], None], needs: str = "") -> None:
         def done(result: Any) -> None:
-            self._editor.session.commit()
-            keep(result)
-            self._editor.session.commit()
+            with self._editor.session.step():
+                keep(result)
 
         self._editor.lanes.masks.submit(Job("Opening", work, done, needs=needs))

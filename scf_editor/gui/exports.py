@@ -18,7 +18,6 @@ from scf_editor.files.fields import write_fields
 from scf_editor.files.images import check_format, formats_for, write_mask, write_picture
 from scf_editor.files.segments import Page, write_groups
 from scf_editor.files.weights import write_weights
-from scf_editor.geometry import Curve
 from scf_editor.gui import dialogs
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.jobs import Job
@@ -92,13 +91,12 @@ class Exports:
         self._export(f"Export fields: {size}", "-fields.npz", dict.fromkeys(schemes, (".npz",)), write)
 
     def edges(self) -> None:
-        """Once they have been made editable, the outlines as edited."""
-        document, solve = self._editor.session.snapshot(), self._editor.edges.solver()
+        document, shown = self._editor.session.snapshot(), self._editor.edges.curves()
 
         def write(path: Path, _: str, progress: Progress) -> None:
             from scf_editor.edges.outlines import edge_map
 
-            curves = [Curve(guide.points) for guide in document.edits.guides] or solve(progress).stages.curves
+            curves = shown(progress)
             if path.suffix.lower() == ".png":
                 return write_mask(path, edge_map(curves, document.shape))
             write_curves(path, curves, document.image, document.masks["hole"])

@@ -103,9 +103,8 @@ class Filling(QObject):
         self._session.commit()
 
     def discard(self) -> None:
-        self._session.commit()
-        self._session.adjust("Discard fill", filling=False)
-        self._session.commit()
+        with self._session.step():
+            self._session.adjust("Discard fill", filling=False)
 
     def vary(self) -> None:
         self._session.adjust("Another variation", seed=(self._session.document.settings.seed + 1) % 2**32)

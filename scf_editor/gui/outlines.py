@@ -1,16 +1,16 @@
-"""Jobs that turn curves into something else: edges into guides, and guides into a sigma."""
+"""Jobs that turn curves into something else: edges into guides, curves into lines, and guides into a sigma."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from scf_editor.errors import InputError
-from scf_editor.gui import teaching
+from scf_editor.grouping.primitives import curve_segments
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.jobs import Job
 from scf_editor.guides import Guide
+from scf_editor.lines import Lines
 from scf_editor.progress import Progress, portion
-from scf_editor.settings.grouping import Material
 from scf_editor.wording import counted
 
 MOST_EDITED = 2000
@@ -40,29 +40,31 @@ def edit_edges(editor: Editor) -> None:
         return guides
 
     def done(guides: list[Guide]) -> None:
-        session.commit()
-        edits = session.document.edits
-        session.edit("Edit the edges", replace(edits, guides=tuple(dict.fromkeys((*edits.guides, *guides)))))
-        session.commit()
+        with session.step():
+            edits = session.document.edits
+            session.edit("Edit the edges", replace(edits, guides=tuple(dict.fromkeys((*edits.guides, *guides)))))
         session.show(stages=())
-        editor.told.emit(f"{counted(len(guides), 'outline')} to bend or delete. Group and Export now take these.")
+        editor.told.emit(f"{counted(len(guides), 'outline')} to bend or delete.")
         editor.tool_wanted.emit("Outlines")
 
     editor.lanes.masks.submit(Job("Making the edges editable", work, done, needs="edges"))
 
 
 def group_curves(editor: Editor) -> None:
-    """In the Edges task, the edges unless they were made editable. Elsewhere, the outlines on show."""
-    document = editor.session.document
-    if editor.edges.active and not document.edits.guides:
-        edges = editor.edges.solver()
-        teaching.group_curves(
-            editor, lambda progress: [curve.points for curve in edges(progress).stages.curves], "contours"
-        )
-    else:
-        solve = editor.live.solver()
-        material: Material | None = "contours" if editor.edges.active else None
-        teaching.group_curves(editor, lambda progress: [curve.points for curve in solve(progress).curves], material)
+    """Make the curves on show the lines to group."""
+    session, solve = editor.session, editor.live.solver()
+    edges = editor.edges.curves() if editor.edges.active else None
+
+    def work(progress: Progress) -> Lines:
+        paths = [curve.points for curve in (edges(progress) if edges else solve(progress).curves)]
+        return Lines.of(curve_segments(paths)[0], "contours" if edges else None)
+
+    def done(lines: Lines) -> None:
+        with session.step():
+            session.set_lines("Group the curves", lines)
+        session.show(task="group")
+
+    editor.lanes.masks.submit(Job("Cutting the curves into segments", work, done, needs="group"))
 
 
 def fit_sigma(editor: Editor) -> None:
@@ -75,9 +77,8 @@ def fit_sigma(editor: Editor) -> None:
         return float(f"{fit_sigma(paths, tau, progress=progress):.3g}")
 
     def done(sigma: float) -> None:
-        session.commit()
-        session.adjust("Fit σ", sigma=sigma)
-        session.commit()
+        with session.step():
+            session.adjust("Fit σ", sigma=sigma)
         editor.told.emit(f"σ {sigma:g} makes the {counted(len(paths), 'curve')} that you drew likeliest.")
 
     editor.lanes.masks.submit(Job("Fitting σ", work, done))

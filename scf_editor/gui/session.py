@@ -1,5 +1,7 @@
 """The open document, its undo history and its selection. Every edit goes through here."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -111,11 +113,16 @@ class Session(QObject):
             self._touched[mask] = window_spanning(stamp.window, self._touched.get(mask, stamp.window))
             self._stamp(mask, stamp, value)
 
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """The edits within are an undo step of their own, even if they arrive in the middle of a gesture."""
+        self.commit()
+        yield
+        self.commit()
+
     def paint_apart(self, name: str, mask: MaskName, stamp: Stamp, value: bool | None) -> None:
-        """Paint a job's result as a step of its own, even if it arrives in the middle of a gesture."""
-        self.commit()
-        self.paint(name, mask, stamp, value)
-        self.commit()
+        with self.step():
+            self.paint(name, mask, stamp, value)
 
     def commit(self, merge: bool = False, filled: list[Window] | None = None) -> None:
         if before := self._before:

@@ -1,6 +1,6 @@
 """What can be done with groups by hand, and what they can be turned into."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,9 @@ from scf_editor.gui.editor import Editor
 from scf_editor.gui.jobs import Job
 from scf_editor.gui.session import Selection
 from scf_editor.gui.tasks.groups import Groups
-from scf_editor.lines import FREE, Lines
+from scf_editor.lines import FREE
 from scf_editor.progress import Progress, portion
-from scf_editor.settings.grouping import GroupSettings, Material, Weights
-from scf_editor.wording import counted
+from scf_editor.settings.grouping import GroupSettings, Weights
 
 _COARSENESSES = sorted(np.linspace(0.2, 0.9, 15).round(2).tolist(), key=lambda value: abs(value - 0.5))
 
@@ -139,24 +138,6 @@ def to_mask(editor: Editor) -> None:
     _with_groups(editor, "Making the mask", work, done)
 
 
-def group_curves(editor: Editor, source: Callable[[Progress], Sequence[np.ndarray]], material: Material | None) -> None:
-    """Make curves the lines to group."""
-
-    def work(progress: Progress) -> Lines:
-        from scf_editor.grouping.primitives import curve_segments
-
-        return Lines.of(curve_segments(source(progress))[0], material)
-
-    def done(lines: Lines) -> None:
-        editor.session.commit()
-        editor.session.set_lines("Group the curves", lines)
-        editor.session.commit()
-        editor.session.show(task="group")
-        editor.told.emit(f"{counted(len(lines), 'segment')} to group")
-
-    editor.lanes.masks.submit(Job("Cutting the curves into segments", work, done, needs="group"))
-
-
 def weights_in_force(groups: Groups) -> Weights:
     """With every slider's value written out, so that a file of them sets the sliders as they are."""
     from scf_editor.grouping.weights import importance_in
@@ -167,9 +148,8 @@ def weights_in_force(groups: Groups) -> Weights:
 
 def load_weights(editor: Editor, path: Path) -> None:
     def done(weights: Weights) -> None:
-        editor.session.commit()
-        editor.session.choose("Load weights", "grouping.weights", weights)
-        editor.session.commit()
+        with editor.session.step():
+            editor.session.choose("Load weights", "grouping.weights", weights)
 
     rules = editor.session.document.settings.grouping.weights.rules
     editor.lanes.masks.submit(Job("Opening", lambda _: read_weights(path, rules), done))
@@ -184,8 +164,7 @@ def _with_groups(
     def finish(result: Any) -> None:
         now = editor.groups.lines
         if lines is not None and now is not None and now.segments is lines.segments:
-            editor.session.commit()
-            done(result)
-            editor.session.commit()
+            with editor.session.step():
+                done(result)
 
     editor.lanes.masks.submit(Job(label, lambda progress: work(solve(progress), progress), finish, needs="group"))

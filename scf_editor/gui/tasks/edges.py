@@ -10,7 +10,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from scf_editor.document import Document
-from scf_editor.geometry import direction
+from scf_editor.geometry import Curve, direction
 from scf_editor.gui import marks
 from scf_editor.gui.overlay import Raster, hues
 from scf_editor.gui.tasks.base import Follower, Inputs
@@ -42,6 +42,13 @@ class EdgesTask(Follower[Edges]):
 
     def work(self, document: Document) -> Callable[[Edges | None, Progress], Edges]:
         return partial(_edges, document)
+
+    def curves(self) -> Callable[[Progress], list[Curve]]:
+        """For a job: the outlines shaped by hand, and the curves as found unless those outlines have replaced them."""
+        document, solve = self.session.document, self.solver()
+        drawn = [Curve(guide.points) for guide in document.edits.guides]
+        replaced = drawn and "curves" not in document.view.stages
+        return lambda progress: drawn if replaced else drawn + solve(progress).stages.curves
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         if not (result := self.result):

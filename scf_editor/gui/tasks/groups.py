@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from scf_editor.grouping.grouper import Grouper
 
 _VEIL, _PICKED, _TAUGHT = QColor(255, 255, 255, 185), QColor(255, 225, 90), QColor(25, 25, 30)
+_UNGROUPED = QColor(110, 110, 120)
 _CROWD = 10_000
 
 
@@ -93,7 +94,13 @@ class GroupTask(Follower[Groups]):
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(self.viewport.page(), _VEIL)
-        if not (result := self.result):
+        lines, result = self.lines, self.result
+        if lines and not self.shown:  # just drawn or opened, and not grouped yet
+            painter.setPen(round_pen(_UNGROUPED, 1))
+            painter.drawLines(
+                [QLineF(*row) for row in self.viewport.to_canvas(lines.segments.reshape(-1, 2)).reshape(-1, 4).tolist()]
+            )
+        if not result:
             return
         ends = self.viewport.to_canvas(result.lines.segments.reshape(-1, 2, 2))
         low, high = (area.left() - 12, area.top() - 12), (area.right() + 12, area.bottom() + 12)
