@@ -40,7 +40,10 @@ def image_marks(image: np.ndarray) -> np.ndarray:
 
 
 def is_line_drawing(image: np.ndarray) -> bool:
-    """Whether an image is thin lines on plain paper, and so a sketch already. Filled figures are not."""
+    """Whether an image is thin lines on plain paper, and so a sketch already.
+
+    This is stricter than `drawings.scans.is_drawing`: filled figures and photos on white rank better once sketched.
+    """
     ink = ink_of(_bounded(image))
     inked = (ink.depth > ink.faintest_tone).view(np.uint8)
     side = 2 * max(round(max(inked.shape) / 70), 2) + 1
