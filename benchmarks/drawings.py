@@ -1,13 +1,12 @@
 """Drawings and illusory figures without a mask, and the paper's experiment.
 
-python benchmarks/drawings.py --shared PATH [--only experiment kanizsa ends gaps tracing]
+python benchmarks/drawings.py SHARED [--only experiment kanizsa ends gaps tracing]
 """
 
 import argparse
 import sys
-import time
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -16,7 +15,7 @@ import cv2
 import numpy as np
 from broken_drawings import BREAKS, broken, cropped, dotted, objects
 from half_drawings import experiment_rows
-from report import Row, print_rows
+from report import Row, print_rows, seconds
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
@@ -32,16 +31,6 @@ from scf_editor.settings.completion import CurveSettings
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from figures import STYLES, abutting_gratings, distances, ehrenstein, kanizsa, side_error, styled
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """The better of two runs."""
-    times = []
-    for _ in range(2):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def kanizsa_rows(shared: Path) -> Iterator[Row]:
@@ -183,7 +172,7 @@ PARTS = {
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, required=True)
+    parser.add_argument("shared", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     arguments = parser.parse_args()
     sys.exit(not print_rows(row for name in arguments.only for row in PARTS[name](arguments.shared)))

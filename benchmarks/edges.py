@@ -1,6 +1,6 @@
 """Edges in noise: quality and speed beside tuned Canny, with and without a denoiser.
 
-Usage: python benchmarks/edges.py --shared SHARED [--only photos|peers|letters|noise|speed ...] [--halves FOLDER]
+Usage: python benchmarks/edges.py SHARED [--only photos|peers|letters|noise|speed ...] [--halves FOLDER]
 
 SHARED holds `tools/score.py` and `data/holes`. The shipped models were fitted on those photos. For figures on photos
 that a model never saw, give the FOLDER that `fit_edges.py --halves` wrote. The exit status is 1 if a target is missed.
@@ -178,7 +178,7 @@ def speed(options: argparse.Namespace) -> Iterator[Row]:
 def main() -> int:
     parts = {part.__name__: part for part in (speed, photos, peers, letters, noise)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--shared", type=Path, required=True)
+    parser.add_argument("shared", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--halves", type=Path)
     options = parser.parse_args()

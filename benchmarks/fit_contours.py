@@ -1,6 +1,6 @@
 """Fit `resources/contours.npz` on two in three of the photos with human boundaries (BSDS500).
 
-python benchmarks/fit_contours.py --shared SHARED
+python benchmarks/fit_contours.py SHARED
 """
 
 import argparse
@@ -109,7 +109,7 @@ def fit_all(examples: list[Example]) -> dict[str, np.ndarray]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, required=True)
+    parser.add_argument("shared", type=Path)
     paths = sorted((parser.parse_args().shared / "data/holes").glob("*.jpg"))
     random = np.random.default_rng(0)
     photos = [read_photo(path) for index, path in enumerate(paths) if index % 3]

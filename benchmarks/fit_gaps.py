@@ -1,4 +1,4 @@
-"""Fit the networks that join line ends: python benchmarks/fit_gaps.py --shared PATH -o resources/gaps.npz
+"""Fit the networks that join line ends: python benchmarks/fit_gaps.py SHARED -o resources/gaps.npz
 
 It uses every other Snodgrass and Vanderwart object, starting with the second; `drawings.py` measures on the rest.
 """
@@ -72,7 +72,7 @@ def fitted(examples: Iterator[Case]) -> dict[str, np.ndarray]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, required=True)
+    parser.add_argument("shared", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
     arguments = parser.parse_args()
     np.savez(arguments.output, **fitted(cases(arguments.shared)))

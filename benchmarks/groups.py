@@ -10,13 +10,12 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from report import Row, print_rows
+from report import Row, print_rows, seconds
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.stats import ttest_rel
 
@@ -110,15 +109,6 @@ def mosaic(shared: Path, count: int) -> np.ndarray:
     scenes = [lines.segments for lines in cases(shared, "scenes").values()] * 3
     side = int(np.sqrt(count / 200)) + 1
     return np.vstack([s + np.tile(np.multiply(divmod(n, side), 490), 2) for n, s in enumerate(scenes)])[:count]
-
-
-def seconds(work: Callable[[], object], runs: int = 3) -> float:
-    times = []
-    for _ in range(runs):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return float(np.median(times))
 
 
 def speed(shared: Path) -> Iterator[Row]:

@@ -21,7 +21,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from report import Row, print_rows
+from report import Row, print_rows, seconds
 
 import scf_editor as scf
 from scf_editor.fields.fitting import fit_sigma
@@ -46,10 +46,8 @@ DISCS = {
 }
 
 
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
+def once(action: Callable[[], object]) -> float:
+    return seconds(action, 1)
 
 
 def training_peak(steps: int) -> float:
@@ -81,8 +79,8 @@ def layer(shared: Path) -> Iterator[Row]:
     yield Row("Algorithm 1 in NumPy, two keypoints at 256² x 36", baseline, unit="s")
     module, results = FieldLayer(0.158, 70), []
     inputs = module.place(SOURCE, (256, 256)), module.place(SINK, (256, 256))
-    yield Row("The layer, forward", seconds(lambda: results.append(module(*inputs))), baseline / 2, "s")
-    yield Row("The layer, backward", seconds(lambda: results[0].sum().backward()), unit="s")
+    yield Row("The layer, forward", once(lambda: results.append(module(*inputs))), baseline / 2, "s")
+    yield Row("The layer, backward", once(lambda: results[0].sum().backward()), unit="s")
 
 
 def bridges(sigma: float, gap: float, bend: tuple[int, int], count: int, random: np.random.Generator) -> list:
@@ -161,7 +159,7 @@ def longest_stall(action: Callable[[], object]) -> float:
     worker, longest = threading.Thread(target=action), 0.0
     worker.start()
     while worker.is_alive():
-        longest = max(longest, seconds(lambda: time.sleep(0.001)))
+        longest = max(longest, once(lambda: time.sleep(0.001)))
     return 1000 * longest
 
 
@@ -180,7 +178,7 @@ def fills(shared: Path) -> Iterator[Row]:
                 photo = cv2.imread(str(file := shared / "data/removal" / name), cv2.IMREAD_COLOR_RGB)
                 hole = cv2.imread(str(file.with_suffix(".mask.png")), cv2.IMREAD_GRAYSCALE) > 127
                 scf.inpaint(photo, hole)
-                spent = seconds(lambda: scf.inpaint(photo, hole, model=network))  # noqa: B023
+                spent = once(lambda: scf.inpaint(photo, hole, model=network))  # noqa: B023
                 yield Row(f"EdgeConnect's fill of {name}, {hole.shape[1]} x {hole.shape[0]}", spent, unit="s")
             network.close()
             stamps = []

@@ -1,6 +1,8 @@
-"""Figures printed beside their targets."""
+"""Timing, and figures printed beside their targets."""
 
-from collections.abc import Iterable
+import statistics
+import timeit
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 
@@ -13,6 +15,11 @@ class Row(NamedTuple):
     unit: str = ""
     note: str = ""
     at_least: bool = False
+
+
+def seconds(work: Callable[[], object], runs: int = 3) -> float:
+    """The median time."""
+    return statistics.median(timeit.repeat(work, "gc.enable()", repeat=runs, number=1))
 
 
 def print_rows(rows: Iterable[Row]) -> bool:

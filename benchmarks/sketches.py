@@ -1,6 +1,6 @@
 """The figures of docs/sketches.md.
 
-python benchmarks/sketches.py --shared SHARED [contours] [speed] [classes]
+python benchmarks/sketches.py SHARED [contours] [speed] [classes]
 
 SHARED holds `tools/score.py`, `data/holes`, `data/removal` and `data/sketches`.
 """
@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
-from report import Row, print_rows
+from report import Row, print_rows, seconds
 
 from scf_editor.files.images import read_picture
 from scf_editor.files.sketches import train_on_folder
@@ -42,15 +42,6 @@ def canny(photo: np.ndarray, channels: str, blur: float, threshold: float) -> np
     dx, dy = (np.int16(16 * cv2.Sobel(smooth, -1, *axis)) for axis in ((1, 0), (0, 1)))
     high = np.quantile(np.atleast_3d(np.hypot(dx, dy)).max(axis=2), threshold) if threshold < 1 else 128 * threshold
     return cv2.Canny(dx, dy, 0.4 * high, high, L2gradient=True) > 0
-
-
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
 
 
 def contours(shared: Path) -> Iterator[Row]:
@@ -119,7 +110,7 @@ def classes(shared: Path) -> Iterator[Row]:
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (contours, speed, classes)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, required=True)
+    parser.add_argument("shared", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
     options = parser.parse_args()
     sys.exit(not print_rows(row for name in options.parts for row in parts[name](options.shared)))

@@ -1,8 +1,8 @@
 """The stimuli's predictions, exactness and speed, each beside its target.
 
-Usage: python benchmarks/stimuli.py [--shared PATH] [--only strength|paths|pixels|speed] [--trials N]
+Usage: python benchmarks/stimuli.py [SHARED] [--only strength|paths|pixels|speed] [--trials N]
 
-With --shared, contour deletion is measured on PATH/data/drawings. If stimupy is installed, its Gabor patches are timed
+With SHARED, contour deletion is measured on SHARED/data/drawings. If stimupy is installed, its Gabor patches are timed
 too. The exit status is 1 if a target is missed.
 """
 
@@ -271,7 +271,7 @@ def speed() -> Iterator[Row]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--shared", type=Path)
+    parser.add_argument("shared", type=Path, nargs="?")
     parser.add_argument("--only", choices=("strength", "paths", "pixels", "speed"))
     parser.add_argument("--trials", type=int, default=200)
     arguments = parser.parse_args()

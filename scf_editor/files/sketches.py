@@ -11,10 +11,11 @@ from scf_editor.document import Picture
 from scf_editor.drawings.painting import Mark, painted
 from scf_editor.drawings.strokes import is_closed, without_repeats
 from scf_editor.errors import InputError
-from scf_editor.files.access import concerning, suffix_of, writing
+from scf_editor.files.access import concerning, suffix_of, write_small
 from scf_editor.files.documents import files_in
 from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing
 from scf_editor.files.images import IMAGE_SUFFIXES, read_picture, write_picture
+from scf_editor.files.markup import svg_text
 from scf_editor.geometry import angle_of, arc_lengths, turn
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress, portion
@@ -37,16 +38,12 @@ def write_sketch(path: Path, sketch: Sketch) -> None:
         pens = zip(sketch.strokes, sketch.widths.tolist(), strict=True)
         marks = [Mark([stroke], (0, 0, 0, 1.0), width) for stroke, width in pens]
         return write_picture(path, Picture(painted(marks, sketch.shape)))
-    height, width = sketch.shape
-    lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"',
-        ' fill="none" stroke="black" stroke-linecap="round" stroke-linejoin="round">',
-    ]
+    lines = []
     for group, members in groupby(np.argsort(sketch.groups, kind="stable"), sketch.groups.__getitem__):
         paths = [f'<path stroke-width="{sketch.widths[i]:.3g}" d="{_path_data(sketch.strokes[i])}"/>' for i in members]
         lines += [f'<g id="group-{group}">', *paths, "</g>"]
-    with writing(path) as temporary:
-        temporary.write_text("\n".join([*lines, "</svg>\n"]), encoding="utf-8")
+    pen = 'fill="none" stroke="black" stroke-linecap="round" stroke-linejoin="round"'
+    write_small(path, svg_text(sketch.shape, pen, lines))
 
 
 def train_on_folder(
@@ -93,8 +90,7 @@ def write_rankings(path: Path, rankings: Sequence[tuple[Path, Sequence[Match]]])
         {"image": str(image), "classes": [{"name": m.name, "score": m.score, "nearest": str(m.path)} for m in matches]}
         for image, matches in rankings
     ]
-    with writing(path) as temporary:
-        temporary.write_text(json.dumps({"rankings": rows}, indent=1) + "\n", encoding="utf-8")
+    write_small(path, json.dumps({"rankings": rows}, indent=1) + "\n")
 
 
 def _read_marks(path: Path) -> np.ndarray:
