@@ -7,9 +7,13 @@ the window's two job lanes would do.
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cached_property
+from threading import Lock
 from typing import Any, TypeVar
 
 import numba
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,6 +37,32 @@ def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)
 
 
+class _SerialBlas:
+    """Keeps BLAS to its caller's thread while any map runs. Its own threads would spin against ours, and stall."""
+
+    def __init__(self) -> None:
+        self._lock, self._maps, self._limits = Lock(), 0, ExitStack()
+
+    @cached_property
+    def _libraries(self) -> Any:
+        return ThreadpoolController().select(user_api="blas")
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._maps:
+                self._limits.enter_context(self._libraries.limit(limits=1))
+            self._maps += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._maps -= 1
+            if not self._maps:
+                self._limits.close()
+
+
+_serial_blas = _SerialBlas()
+
+
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`function` of each item, in order, on all cores. The first exception stops the rest and is raised.
 
@@ -53,11 +83,12 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
                 waiting.clear()
                 raise
 
-    helpers = [_pool.submit(work) for _ in range(min(THREADS, len(waiting)) - 1)]
-    try:
-        work()
-    finally:
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+    with _serial_blas:
+        helpers = [_pool.submit(work) for _ in range(min(THREADS, len(waiting)) - 1)]
+        try:
+            work()
+        finally:
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
     return [results[index] for index in range(len(results))]

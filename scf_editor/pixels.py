@@ -68,6 +68,11 @@ def white_level(image: np.ndarray) -> float:
     return float(np.iinfo(image.dtype).max) if image.dtype.kind == "u" else 1.0
 
 
+def is_blank(image: np.ndarray) -> bool:
+    """Whether it has one value everywhere. Most pictures are told at a glance."""
+    return all(part.min() == part.max() for part in (image[::16, ::16], image))
+
+
 def has_alpha(image: np.ndarray) -> bool:
     return image.ndim == 3 and image.shape[2] in (2, 4)
 

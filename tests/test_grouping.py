@@ -114,6 +114,16 @@ def test_dots_group_along_their_shorter_spacing_despite_jitter(seed):
     assert not scf.group(np.hstack([centres, centres])).any()
 
 
+def test_a_path_stands_out_of_clutter_and_clouds_of_dots_stay_whole():
+    for seed in range(20, 24):
+        display = scf.stimulus("gabor_path", seed=seed)
+        path, largest = display.elements["role"] == display.elements["role"][0], scf.group(display.segments) == 0
+        assert (path & largest).sum() >= 10 and largest.sum() <= 24
+        cloud = np.arange(90) // 30
+        dots = np.random.default_rng(seed).random((90, 2)) + np.array([(0, 0), (1.7, 0), (0.5, 1.8)])[cloud]
+        assert same(scf.group(np.tile(dots, 2)), cloud)
+
+
 def test_connectedness_parallelism_and_symmetry_each_outvote_proximity():
     pairs = np.arange(8) // 2
     touching = np.array(
@@ -305,4 +315,5 @@ def test_a_group_gives_keypoints_at_its_gaps_and_a_mask_of_its_inside():
     stamp = covered_area(polyline(circle)[np.arange(36) % 3 > 0], mask.shape)
     mask[stamp.window] = stamp.pixels
     assert mask[np.hypot(x, y) < 89].all() and not mask[np.hypot(x, y) > 96].any()
+    assert all(covered_area(np.array([line], float), mask.shape).pixels.any() for line in [(5, 5, 50, 9), (7, 7, 7, 7)])
     assert not covered_area(corner + 1000, mask.shape).pixels.any()

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import scf_editor as scf
 from scf_editor import kernels
 from scf_editor.errors import InputError
+from scf_editor.kernels import parallel_map
 from scf_editor.masks import grown
 from scf_editor.progress import Cancelled
 
@@ -114,3 +116,12 @@ def test_progress_never_goes_back_and_cancelling_leaves_the_input_alone():
     with pytest.raises(Cancelled):
         scf.inpaint(image, HOLE, progress=cancel)
     assert np.array_equal(image, photo())
+
+
+def test_blas_is_serial_only_while_a_map_runs():
+    def threads(_=None):
+        return max(pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"])
+
+    with threadpool_limits(2, "blas"):
+        assert parallel_map(lambda _: parallel_map(threads, range(2)), range(2)) == [[1, 1]] * 2
+        assert threads() == 2

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+import scf_editor as scf
 from scf_editor.cli import main
 from scf_editor.drawings.strokes import ink_length, is_closed
 from scf_editor.errors import InputError
@@ -200,3 +201,11 @@ def test_the_command_writes_the_functions_strokes(plan, tmp_path, capsys):
     assert KDTree(inked).query(expected)[0].max() < 1.5 and KDTree(expected).query(inked)[0].max() < 2
     assert main(["sketch", str(photo), "-o", str(photo)]) == 1
     assert "would overwrite an input" in capsys.readouterr().err
+
+
+def test_a_line_drawing_is_traced_as_it_is():
+    page = cv2.circle(np.full((200, 300), 255, np.uint8), (100, 100), 70, 0, 2, cv2.LINE_AA)
+    cv2.line(page, (200, 60), (215, 64), 0, 2, cv2.LINE_AA)
+    ring, whisker = sorted(scf.sketch_photo(page).strokes, key=len, reverse=True)
+    assert np.abs(np.hypot(*(ring - 100).T) - 70).max() < 1 and np.ptp(whisker[:, 0]) > 12
+    assert len(scf.sketch_photo(page, detail=0).strokes) == 1

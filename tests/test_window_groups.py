@@ -194,6 +194,9 @@ def test_a_group_becomes_keypoints_that_close_it_or_a_mask(user):
     user.wait()
     hole = user.document.masks["hole"]
     assert user.document.view.task == "retouch" and hole[120, 45:195].all() and not hole[:, 215:].any()
+    user.keys("Return", "Return")
+    user.wait()
+    assert user.document.lines.segments.tolist() == [[300, 20, 300, 220]]
 
 
 def test_a_photos_lines_follow_its_detail_until_they_are_edited(user):

@@ -43,11 +43,16 @@ def test_the_prediction_follows_the_controls_and_a_saved_stimulus_is_the_command
         user.editor.viewport.shape == (1024, 800)
         and f"{made(user).figures['strength']:.3g}" in bench.outcome.text.text()
     )
-    user.answering(lambda: user.push("Save image…"), tmp_path / "a.png")
+    user.answering(lambda: user.keys("Ctrl+E"), tmp_path / "a.png")
     assert main(f"stimulus kanizsa --support-ratio 0.625 --width 800 -o {tmp_path / 'b.png'}".split()) == 0
     assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()
+    bright = made(user).field.pixels.view(np.uint8)[..., 3::4].mean() * made(user).field.pixels.size
     user.push("Control")
-    assert not made(user).curves.polygons
+    field = made(user).field
+    assert not made(user).curves.polygons and (not field or field.pixels.view(np.uint8)[..., 3::4].sum() < bright / 4)
+    user.choose(bench.kind, "Ehrenstein")
+    user.choose(bench.kind, "Kanizsa")
+    assert made(user).stimulus.design.support_ratio == 0.625
     user.keys("F6")
     assert user.editor.viewport.shape == user.document.shape
 
@@ -91,6 +96,11 @@ def test_degrees_need_a_profile_and_keep_the_picture(user, bench, tmp_path):
     user.choose(bench.controls["unit"].choice, "deg")
     assert bench.controls["side_length"].box.value() == pytest.approx(300 / (57 * np.tan(np.radians(1)) * 1920 / 53))
     assert np.abs(made(user).stimulus.image.astype(int) - image).max() <= 1
+    user.type_into(bench.screen_controls["gamma"].box, "2.2")
+    (tmp_path / "t.csv").write_text("kind,side_length\nkanizsa,6\n")
+    user.answering(lambda: user.push("From a table…"), tmp_path / "t.csv", tmp_path)
+    user.type_into(bench.controls["side_length"].box, "6")
+    np.testing.assert_array_equal(cv2.imread(str(next((tmp_path / "images").iterdir())), 0), made(user).stimulus.image)
     user.answering(user.window.commands["save_display"].trigger, tmp_path / "d.json")
     user.load(examples.stimulus_bench())
     user.answering(user.window.commands["load_display"].trigger, tmp_path / "d.json")
@@ -128,7 +138,10 @@ def test_crossed_factors_make_a_set_that_its_own_table_makes_again(user, bench, 
 def test_a_stimulus_goes_on_to_the_other_tasks(user, bench):
     user.choose(bench.kind, "Dot lattice")
     stimulus = made(user).stimulus
-    user.answering(user.window.commands["open_stimulus"].trigger, "Discard")
+    user.keys("F6")
+    user.push("Open it as a picture")
+    user.wait()
+    assert user.window.isWindowModified()
     np.testing.assert_array_equal(user.document.image, stimulus.image)
     assert user.document.settings.sigma == stimulus.sigma and len(user.document.keypoints) == len(stimulus.keypoints)
     user.keys("F2")

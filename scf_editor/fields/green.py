@@ -15,7 +15,7 @@ _GAUSSIAN_EXTENT = 6.0  # standard deviations of a spectrum to keep; the rest is
 _MAX_START_MODES = 320
 _MAX_OCTAVES = 16
 _ROUNDING = 1e-12  # harmonics this much weaker than a ring's mean are below the transform's own error
-_RINGS_PER_TASK = 8  # so few that BLAS starts no threads of its own, which stall when the cores are busy
+_RINGS_PER_TASK = 8
 _HEADING_BLUR = 0.45  # in bins
 _HEADING_BLUR_FADE = 0.2  # the walk's own spread takes over; at one place its variance is sigma² r / 4
 

@@ -41,6 +41,9 @@ _BUILDER_NAMES = "x y t win level filename buttons keyboard core data event visu
 _RESERVED = {*keyword.kwlist, *_BUILDER_NAMES.split()}
 
 
+_NONE: Mapping[str, Any] = MappingProxyType({})
+
+
 class ConditionTable(NamedTuple):
     """The conditions, the walk that the table records, and whether it lists SVG files."""
 
@@ -49,11 +52,14 @@ class ConditionTable(NamedTuple):
     svg: bool
 
 
-def read_conditions(path: Path | str, settings: Mapping[str, Any] = MappingProxyType({})) -> ConditionTable:
+def read_conditions(
+    path: Path | str, settings: Mapping[str, Any] = _NONE, defaults: Mapping[str, Any] = _NONE
+) -> ConditionTable:
     """A condition for each row. Columns are named after settings; an empty cell is the default; others are labels.
 
     `settings` of the design, the display or the walk, and a `drawing`, hold for every row. Its `kind` serves rows
-    without one, and its `seed` is where the seeds of rows without one derive from.
+    without one, and its `seed` is where the seeds of rows without one derive from. `defaults` of the
+    display, the image or the walk, and a `drawing`, stand in where a row says nothing.
     """
     with concerning(path := Path(path)):
         separator, (_, headings), *rows = _rows(read_small(path))
@@ -70,12 +76,14 @@ def read_conditions(path: Path | str, settings: Mapping[str, Any] = MappingProxy
             with naming(origin := f"row {number}"):
                 cells = _cells(columns, row)
                 labels = {name: cells.get(name, "") for name in columns if name and name not in KNOWN_COLUMNS}
-                condition = _condition(cells, mark, settings, drawing_at)
+                condition = _condition(cells, mark, settings, defaults, drawing_at)
                 conditions.append(condition._replace(labels=labels | dict(condition.labels), origin=origin))
                 for name, value in WalkSettings.checked(_values(WalkSettings, cells, mark)):
                     if value and name not in settings and walk.setdefault(name, value) != value:
                         raise InputError(f"{name} is {value:g} here and {walk[name]:g} above; a set has only one")
-        return ConditionTable(_seeded(conditions, settings), WalkSettings.checked(walk), "svg_file" in columns)
+        return ConditionTable(
+            _seeded(conditions, settings), WalkSettings.checked({**defaults, **walk}), "svg_file" in columns
+        )
 
 
 def identifier(heading: str) -> str:
@@ -175,7 +183,11 @@ def _values(model: type[Record], cells: Mapping[str, str], mark: str) -> dict[st
 
 
 def _condition(
-    cells: Mapping[str, str], mark: str, settings: Mapping[str, Any], drawing_at: Callable[[str, str | None], Drawing]
+    cells: Mapping[str, str],
+    mark: str,
+    settings: Mapping[str, Any],
+    defaults: Mapping[str, Any],
+    drawing_at: Callable[[str, str | None], Drawing],
 ) -> Condition:
     if not (kind := cells.get("kind", settings.get("kind"))):
         raise InputError(f"kind is missing; it must be one of {', '.join(DESIGNS)}")
@@ -184,12 +196,13 @@ def _condition(
     if foreign := [name for name in cells if name in _SETTINGS | {"drawing", "which"} and name not in allowed]:
         raise InputError(f"{plain_name(kind)} has no setting {foreign[0]}; leave that cell empty")
     shown_on = {name: value for name, value in settings.items() if name in Display.model_fields}
-    display = Display.checked(_values(Display, cells, mark) | shown_on)
+    display = Display.checked({**defaults, **_values(Display, cells, mark), **shown_on})
     if "pixels_per_degree" in cells and not display.pixels_per_degree:
         raise InputError("pixels_per_degree is worked out from screen_width_px, screen_width_cm and distance_cm")
+    usual = {name: value for name, value in defaults.items() if name in model.model_fields}
     fixed = {name: value for name, value in settings.items() if name in _SETTINGS - {"kind", "seed"}}
-    design = design_from(kind, _values(model, cells, mark) | fixed, display)
-    drawing, labels = settings.get("drawing"), {}
+    design = design_from(kind, usual | _values(model, cells, mark) | fixed, display)
+    drawing, labels = settings.get("drawing", None if "drawing" in cells else defaults.get("drawing")), {}
     if model.needs_drawing and drawing is None:
         if "drawing" not in cells:
             raise InputError(f"{design.kind} needs the file of a drawing, in a column called drawing")

@@ -91,32 +91,37 @@ def _label_name(label: float | str | None) -> str:
         return str(label).strip().casefold()
 
 
-def write_groups(path: Path, page: Page, labels: np.ndarray, photo: np.ndarray | None = None) -> None:
-    """A photo shows, faded, only in a .png."""
+def write_groups(
+    path: Path, page: Page, labels: np.ndarray, photo: np.ndarray | None = None, colours: np.ndarray | None = None
+) -> None:
+    """A photo shows, faded, only in a .png. `colours` index GROUP_COLOURS for each segment; else the labels do."""
+    inks = [GROUP_COLOURS[index % len(GROUP_COLOURS)] for index in (labels if colours is None else colours)]
     suffix, (segments, (height, width)) = suffix_of(path, CURVE_SUFFIXES), page.fitted()
     pen = max(width, height, 400) / 300
     if suffix == ".png":
         picture = np.full((height, width, 3), 255, np.uint8) if photo is None else display_rgb(photo) // 4 + 191
-        for (x1, y1, x2, y2), label in zip(np.rint(segments * 16).astype(int).tolist(), labels, strict=True):
+        for (x1, y1, x2, y2), ink in zip(np.rint(segments * 16).astype(int).tolist(), inks, strict=True):
             thickness = round(pen * (3 if (x1, y1) == (x2, y2) else 1.2))
-            cv2.line(picture, (x1, y1), (x2, y2), GROUP_COLOURS[label % len(GROUP_COLOURS)], thickness, cv2.LINE_AA, 4)
+            cv2.line(picture, (x1, y1), (x2, y2), ink, thickness, cv2.LINE_AA, 4)
         return write_picture(path, Picture(picture))
     if suffix == ".json":
         content = {"size": page.shape and page.shape[::-1], "material": page.lines.material}
         content |= {"segments": page.lines.segments.tolist(), "labels": labels.tolist()}
         text = json.dumps({name: value for name, value in content.items() if value is not None}) + "\n"
     else:
-        text = _as_svg(segments + 0.5, labels, width, height, pen)
+        text = _as_svg(segments + 0.5, labels, dict(zip(labels.tolist(), inks, strict=True)), (height, width), pen)
     write_small(path, text)
 
 
-def _as_svg(segments: np.ndarray, labels: np.ndarray, width: int, height: int, pen: float) -> str:
+def _as_svg(
+    segments: np.ndarray, labels: np.ndarray, inks: dict[int, tuple[int, int, int]], shape: tuple[int, int], pen: float
+) -> str:
     groups: dict[int, list[str]] = {label: [] for label in np.unique(labels).tolist()}
     for (x1, y1, x2, y2), label in zip(segments.tolist(), labels.tolist(), strict=True):
         dot = f' stroke-width="{3 * pen:.3g}"' if (x1, y1) == (x2, y2) else ""
         groups[label].append(f'<line x1="{x1:.2f}" y1="{y1:.2f}" x2="{x2:.2f}" y2="{y2:.2f}"{dot}/>')
     parts = [
-        f'<g id="group-{label}" stroke="#{bytes(GROUP_COLOURS[label % len(GROUP_COLOURS)]).hex()}">{"".join(rows)}</g>'
+        f'<g id="group-{label}" stroke="#{bytes(inks[label]).hex()}">{"".join(rows)}</g>'
         for label, rows in groups.items()
     ]
-    return svg_text((height, width), f'stroke-width="{pen:.3g}" stroke-linecap="round"', parts)
+    return svg_text(shape, f'stroke-width="{pen:.3g}" stroke-linecap="round"', parts)

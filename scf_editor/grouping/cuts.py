@@ -7,7 +7,9 @@ from scf_editor.kernels import kernel
 
 _TIE = 1e-4
 _SURE, _HOPELESS = 0.6, 0.15  # so that one plain figure is not split, nor strangers joined, for want of a better cut
-_SLIGHTEST_STEP = 0.03
+_SLIGHTEST_STEP, _CLEAR_STEP = 0.03, 0.15  # the second as a share of the strengths' spread
+_UNKNOWN_STEP = 0.4
+_EVEN, _STRONGEST = 0.35, 0.3
 
 
 def likeliest_cut(merges: Merges) -> int:
@@ -20,13 +22,19 @@ def likeliest_cut(merges: Merges) -> int:
 
 
 def plainest_cut(merges: Merges, items: int) -> int:
-    """The number of joins before the largest step down in strength, or all if there is no clear step.
+    """The number of joins before the largest step down in strength.
 
-    A step counts for less if it leaves most items single, or nearly all in one group.
+    A step counts for less if it leaves most items single, or nearly all in one group. Without a clear one, an even
+    texture is one group, and in clutter only the strongest links hold.
     """
-    largest, grouped = _growth(merges.first, merges.second, items)[:, :-1] / items
-    steps = -np.diff(merges.strength) * grouped**2 * np.sqrt(np.minimum(4 * (1 - largest), 1))
-    return 1 + int(np.r_[steps, _SLIGHTEST_STEP].argmax())
+    largest, grouped = _growth(merges.first, merges.second, items) / items
+    spread = float(np.ptp(np.percentile(merges.strength, [10, 90])))
+    # Parts so far apart that no pair between them was weighed are a step too, of unknown height.
+    heights = np.r_[-np.diff(merges.strength), _UNKNOWN_STEP * spread]
+    steps = heights * grouped**2 * np.sqrt(np.minimum(4 * (1 - largest), 1))
+    if steps.max() > max(_SLIGHTEST_STEP, _CLEAR_STEP * spread):
+        return 1 + int(steps.argmax())
+    return len(merges.strength) if spread < _EVEN else round(_STRONGEST * items)
 
 
 def shifted_cut(merges: Merges, items: int, natural: int, coarseness: float) -> int:

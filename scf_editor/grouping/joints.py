@@ -35,7 +35,8 @@ class Joints(NamedTuple):
 
     def bridges(self, lines: np.ndarray, costliest: float) -> np.ndarray:
         """Lines from each end to its best partner."""
-        pairs = self.best[(self.best >= 0) & (self.cost[self.best] < costliest)]
+        pairs = self.best[self.best >= 0]
+        pairs = pairs[self.cost[pairs] < costliest]
         return lines.ravel()[np.column_stack([self.first[pairs], self.second[pairs]])]
 
     def strokes(self, widest: float, weakest: float = -np.inf) -> tuple[np.ndarray, np.ndarray]:

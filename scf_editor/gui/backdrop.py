@@ -60,7 +60,9 @@ class Backdrop(QObject):
         painter.drawImage(0, 0, self._scaled)
 
     def draw_fills(self, painter: QPainter, area: QRectF) -> None:
-        for piece in self._filling.proposal.retouches if self._filling.proposal else self._applied:
+        """A fill that is not applied yet shows only with its mask: the other tasks do not work on it."""
+        proposal = self._filling.proposal if self._session.document.view.task in ("retouch", "field") else None
+        for piece in proposal.retouches if proposal else self._applied:
             piece.draw(painter, self._viewport, area)
 
     def draw_mask(self, painter: QPainter, area: QRectF, name: MaskName, colour: QColor) -> None:

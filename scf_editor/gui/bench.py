@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from scf_editor.document import Edits
 from scf_editor.files.access import concerning
 from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing
 from scf_editor.files.images import IMAGE_SUFFIXES
@@ -14,7 +15,8 @@ from scf_editor.gui import dialogs
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.jobs import Job
 from scf_editor.gui.storage import Storage
-from scf_editor.gui.tasks.stimulus import as_document, stimulus_of
+from scf_editor.gui.tasks.stimulus import OF_THE_IMAGE, as_document, stimulus_of
+from scf_editor.pixels import is_blank
 from scf_editor.progress import Progress, no_progress
 from scf_editor.wording import counted
 
@@ -42,8 +44,20 @@ class BenchFiles:
             )
 
     def open_as_picture(self) -> None:
-        document = self._editor.session.snapshot()
-        self._storage.load(lambda: as_document(stimulus_of(document, no_progress), document))
+        session = self._editor.session
+        document = session.snapshot()
+        self._storage.load(
+            lambda: as_document(stimulus_of(document, no_progress), document),
+            needs="stimulus",
+            carries_on=self.is_all_there_is,
+        )
+
+    @property
+    def is_all_there_is(self) -> bool:
+        """Whether the document holds no work but its stimulus."""
+        session, document = self._editor.session, self._editor.session.document
+        untouched = document.lines is None and document.edits == Edits() and not self._storage.source
+        return untouched and not any(mask.any() for mask in session.coverage.values()) and is_blank(document.image)
 
     def make_set(self) -> None:
         from scf_editor.gui.panels.sets import SetDialog
@@ -59,11 +73,20 @@ class BenchFiles:
         dialog.deleteLater()
 
     def set_from_table(self) -> None:
+        """What a row leaves out of the image, the display and the walk is as on the bench."""
         from scf_editor.files.conditions import read_conditions
 
+        document = self._editor.session.document
+        bench = document.settings.bench
+        defaults = dict(bench.display) | {name: getattr(bench.design, name) for name in OF_THE_IMAGE}
+        defaults |= {"sigma": bench.sigma, "tau": bench.tau, "drawing": document.drawing}
         kinds = {"Tables": (".csv", ".tsv", ".txt")}
         if path := dialogs.ask_to_open(self._window, "Table of conditions", self._storage.folder, kinds):
-            self._read(lambda _: read_conditions(path), lambda table: self._write_set(lambda: table, path), "stimulus")
+            self._read(
+                lambda _: read_conditions(path, defaults=defaults),
+                lambda table: self._write_set(lambda: table, path),
+                "stimulus",
+            )
 
     def _write_set(self, conditions: Callable[[], tuple[Any, Any, bool]], table: Path | None = None) -> None:
         from scf_editor.files.set_folder import SetExists

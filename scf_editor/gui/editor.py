@@ -80,6 +80,13 @@ class Editor(QObject):
             setattr(self, name, value)
         self.options_changed.emit()
 
+    def step_history(self, back: bool) -> None:
+        """The step is named, since it may belong to a task that is out of sight."""
+        history = self.session.history
+        name = history.undoText() if back else history.redoText()
+        history.undo() if back else history.redo()
+        self.told.emit(f"{'Undid' if back else 'Redid'}: {name}")
+
     def resize_brush(self, larger: bool) -> None:
         size = self.brush_size + (1 if larger else -1) * max(round(self.brush_size / (5 if larger else 6)), 1)
         self.set_options(brush_size=min(max(size, 1), LARGEST_BRUSH))

@@ -37,6 +37,11 @@ class Exports:
     def __init__(self, window: QWidget, editor: Editor, storage: Storage) -> None:
         self._window, self._editor, self._storage = window, editor, storage
 
+    def shown(self) -> None:
+        """What the task in hand is for."""
+        exports = {"edges": self.edges, "group": self.groups, "sketch": self.sketch, "stimulus": self.stimulus}
+        exports.get(self._editor.session.document.view.task, self.image)()
+
     def image(self) -> None:
         """The picture as it is shown: with the fill that waits to be applied, at full resolution."""
         editor, session, source = self._editor, self._editor.session, self._storage.source
@@ -109,7 +114,7 @@ class Exports:
         def write(path: Path, _: str, progress: Progress) -> None:
             groups = solve(progress)
             photo = groups.document.image if groups.grouper.material == "contours" else None
-            write_groups(path, Page(groups.lines, groups.document.shape), groups.labels, photo)
+            write_groups(path, Page(groups.lines, groups.document.shape), groups.labels, photo, groups.colours)
 
         self._export("Export groups", "-groups.svg", {**_SVG, **dialogs.JSON, **_PNG}, write, needs="group")
 

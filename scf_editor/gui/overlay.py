@@ -26,6 +26,7 @@ _LOOKUPS = {True: 500_000, False: 6_000_000}  # cells times keypoints, for a dra
 _MOST_CELLS = {True: 40_000, False: 400_000}
 _FAINTEST_ARROW = 40
 _WALKS = 160
+_PAIRS_TO_THE_TOP = 3
 _RAMP_ENDS = {"source": ((0, 90, 50), (60, 220, 120)), "sink": ((20, 50, 170), (90, 160, 255))}
 
 
@@ -101,11 +102,19 @@ def render(solution: Solution, request: Request, progress: Progress) -> Overlay:
 
 
 def field_raster(scene: Scene, shape: tuple[int, int], log: bool, draft: bool, progress: Progress) -> Raster | None:
-    """A scene's completion field over a whole image."""
+    """A scene's completion field over a whole image, on a scale that depends only on its walk.
+
+    The scale is set by the field half way between a straight pair of keypoints that are `gap` apart.
+    """
     window, overlay = _reach(scene, ["completion"], np.s_[0 : shape[0], 0 : shape[1]], shape), Overlay()
     grid = grid_over(window, _step([(scene, window)], 1, draft))
-    density = scene.summary("completion", grid, None, draft, progress).density
-    brightness = levels(density, bright_value(density) * (1 if log else 1.5), log)
+    pair = scene._replace(
+        keypoints=np.array([(-scene.gap / 2, 0, 0), (scene.gap / 2, 0, 180)]), roles=np.full(2, int(Role.AUTO))
+    )
+    top = _PAIRS_TO_THE_TOP * float(
+        pair.summary("completion", Grid(1, 1, step=grid.step), None, draft, progress).density[0, 0]
+    )
+    brightness = levels(scene.summary("completion", grid, None, draft, progress).density, top, log)
     _add(overlay, "completion", grid, brightness, ramp("completion")[brightness])
     return overlay.rasters[0] if overlay.rasters else None
 

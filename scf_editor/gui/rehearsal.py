@@ -9,6 +9,7 @@ import scf_editor as scf
 from scf_editor import pipeline
 from scf_editor.fields.field import completion_field
 from scf_editor.geometry import Curve
+from scf_editor.grouping.primitives import curve_segments
 from scf_editor.guides import Guide
 from scf_editor.settings.grouping import PrimitiveSettings
 from scf_editor.settings.stimuli import DESIGNS
@@ -57,18 +58,24 @@ def edges() -> None:
 
 
 def group() -> None:
+    segments = curve_segments([np.random.default_rng(0).random((20, 2))])[0]
+    for material in ("contours", "elements"):
+        scf.group([*segments, *(segments + 0.01)], material=material)
+    scf.group(segments, rules="paper")
+
+
+def primitives() -> None:
     from scf_editor.primitives import lines_in
 
+    group()
     for picture in (_figure(), _photo()):
-        segments = lines_in(picture, PrimitiveSettings()).segments
-    for material in ("contours", "elements"):
-        scf.group(segments, material=material)
-    scf.group(segments, rules="paper")
+        lines_in(picture, PrimitiveSettings())
 
 
 def sketch() -> None:
     classifier = scf.train_classifier([_figure(), _figure().T], ["a", "b"])
     classifier.rank(_photo())
+    scf.sketch_photo(_figure()[100:])
 
 
 def stimulus() -> None:
@@ -79,7 +86,7 @@ def stimulus() -> None:
         _ = made.image, made.prediction.curves, made.prediction.saliency
 
 
-STAGES = {stage.__name__: stage for stage in (curves, fill, drawing, edges, group, sketch, stimulus)}
+STAGES = {stage.__name__: stage for stage in (curves, fill, drawing, edges, group, primitives, sketch, stimulus)}
 
 if __name__ == "__main__":
     STAGES[sys.argv[1]]()

@@ -148,6 +148,13 @@ class Session(QObject):
         window = self.coverage["hole"].extent(self.document.shape)
         self.paint("Apply fill", "hole", Stamp(window, hole[window]), False)
         self._set(image=image, edits=Edits(), settings=self.document.settings.replace(filling=False))
+        if lines := self.document.lines:  # those that were filled over are gone from the picture
+            x, y = (
+                np.clip(lines.segments.reshape(-1, 2, 2).mean(axis=1).round(), 0, np.subtract(hole.shape[::-1], 1))
+                .astype(int)
+                .T
+            )
+            self._set(lines=lines.without(hole[y, x]))
         self.commit(filled=filled)
 
     def clear_mask(self, name: str, mask: MaskName) -> None:

@@ -100,9 +100,17 @@ class Storage(QObject):
         self.load(make)
 
     def load(
-        self, make: Callable[[], Document], source: Path | None = None, orphan: Path | None = None, needs: str = ""
+        self,
+        make: Callable[[], Document],
+        source: Path | None = None,
+        orphan: Path | None = None,
+        needs: str = "",
+        carries_on: bool = False,
     ) -> None:
-        """Read first and ask afterwards, so that a file that will not open costs nothing."""
+        """Read first and ask afterwards, so that a file that will not open costs nothing.
+
+        A document that `carries_on` holds all the work of the open one, so there is nothing to ask.
+        """
         editor = self._editor
 
         def work(progress: Progress) -> tuple[Document, Pyramid, Sequence[Pyramid]]:
@@ -112,18 +120,21 @@ class Storage(QObject):
 
         def show(document: Document, original: Pyramid, applied: Sequence[Pyramid]) -> None:
             self.source, task = source, editor.session.document.view.task
-            if source and source.suffix.lower() in IMAGE_SUFFIXES and task != "stimulus":
+            is_picture = source and source.suffix.lower() in (*IMAGE_SUFFIXES, *DRAWING_SUFFIXES)
+            if is_picture and task not in ("retouch", "stimulus"):
                 document.view = document.view.replace(task=task)  # the next picture is for the same job
+            unsaved = carries_on and not editor.session.history.isClean()
             self._recovery.adopt(orphan)
             editor.backdrop.reset(document.image, original, applied)
             editor.session.open(document)
-            if orphan:
+            if orphan or unsaved:
                 editor.session.history.resetClean()
             self._remember(source)
 
-        editor.lanes.files.submit(
-            Job("Opening", work, lambda result: self.when_safe(lambda: show(*result)), needs=needs)
-        )
+        def done(result: tuple[Document, Pyramid, Sequence[Pyramid]]) -> None:
+            show(*result) if carries_on else self.when_safe(lambda: show(*result))
+
+        editor.lanes.files.submit(Job("Opening", work, done, needs=needs))
 
     def when_safe(self, then: Callable[[], object]) -> None:
         """Go on once the work is saved, or the user has given it up."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from scf_editor.gui import teaching
 from scf_editor.neural.network import Kind
+from scf_editor.pixels import is_blank
 from scf_editor.settings.document import Task
 
 if TYPE_CHECKING:
@@ -65,3 +66,9 @@ def selected(least: int, most: float = float("inf")) -> Test:
 def guessing_possible(window: "Window") -> bool:
     network = window.editor.filling.filler.network
     return network is not None and network.guesses_edges
+
+
+def lines_replaceable(window: "Window") -> bool:
+    """On a blank page there would be none to find."""
+    document = window.session.document
+    return window.editor.groups.active and document.lines is not None and not is_blank(document.image)

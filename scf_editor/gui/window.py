@@ -72,7 +72,7 @@ class Window(QMainWindow):
         self.tools = {kind.title: kind(editor) for kind in TOOLS}
         self.canvas = Canvas(editor, self.tools["Brush"])
         self.commands = Actions(self, list(self.tools.values()))
-        self._may_close = False
+        self._may_close, self._task = False, "retouch"
         self._build_pages()
         self._build_menus()
         self._connect()
@@ -283,7 +283,7 @@ class Window(QMainWindow):
 
     def _opened(self) -> None:
         self._show_workspace()
-        task = self.session.document.view.task
+        task = self._task = self.session.document.view.task
         self.banner.forget_failure()
         self.banner.withdraw_offer()
         if task == "retouch" and self.session.document.settings.as_drawing and not self.session.coverage["hole"].any():
@@ -307,8 +307,16 @@ class Window(QMainWindow):
 
     def _show_task(self) -> None:
         task = self.session.document.view.task
-        if task != "retouch":
+        if task != self._task:
             self.banner.withdraw_offer()
+            if self._task == "stimulus" and self.editor.stimulus.result and self.bench.is_all_there_is:
+                self.banner.offer(
+                    "The stimulus is not on this page yet.",
+                    "Open it as a picture",
+                    self.bench.open_as_picture,
+                    lapses=True,
+                )
+            self._task = task
         if task not in self.canvas.tool.tasks:
             self.use(self._first_tool(task))
         self._refresh()

@@ -18,7 +18,7 @@ class EdgeSettings(Record):
 
     noise: Annotated[
         float | None,
-        Field(ge=0, le=10, title="Noise", json_schema_extra={"unit": "of the range", "usual": [0, 1]}),
+        Field(ge=0, le=10, title="Noise", json_schema_extra={"usual": [0, 1]}),
     ] = None
     """The noise's standard deviation before any clipping, where black to white is 1. Left out, it is estimated."""
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scf_editor.drawings.scans import traced_drawing
 from scf_editor.drawings.strokes import is_closed
 from scf_editor.grouping.functions import group_fragments
 from scf_editor.progress import Progress, no_progress, portion
@@ -14,6 +15,7 @@ from scf_editor.settings.sketching import SketchSettings
 from scf_editor.sketching.contour_map import ContourMap, contour_map
 from scf_editor.sketching.fragments import BOLDEST, Fragments, Part, trace_fragments
 from scf_editor.sketching.gaps import Bridge, bridges_between, landings
+from scf_editor.sketching.marks import is_line_drawing
 from scf_editor.sketching.pen import chained, lengths_of
 from scf_editor.sketching.subject import READINGS, Subject, find_subjects
 
@@ -105,7 +107,9 @@ def sketch_photo(image: np.ndarray, *, detail: float = 0.5, progress: Progress =
 
 
 def plan_sketch(image: np.ndarray, *, progress: Progress = no_progress) -> SketchPlan:
-    """The slow part of `sketch_photo`, which does not depend on the detail."""
+    """The slow part of `sketch_photo`, which does not depend on the detail. A line drawing is traced as it is."""
+    if is_line_drawing(image) and (strokes := traced_drawing(image, portion(progress, 0, 0.5)).strokes):
+        return _traced_plan(strokes, image.shape[:2], portion(progress, 0.5, 1))
     contours = contour_map(image, progress=portion(progress, 0, 0.4))
     subject = next(find_subjects(contours, portion(progress, 0.4, 0.5)))
     return _plan(contours, subject, True, portion(progress, 0.5, 1))
@@ -128,6 +132,14 @@ def subject_sketches(image: np.ndarray, *, detail: float = 0.5, progress: Progre
         sketches.append(drawn or _plan(contours, subject, not subject.body.any(), stage).sketch(detail))
         bodies.append(subject.body)
     return sketches
+
+
+def _traced_plan(strokes: list[np.ndarray], shape: tuple[int, int], progress: Progress) -> SketchPlan:
+    """The longest strokes come first, and all are there from the middle detail on."""
+    lengths, count = lengths_of(strokes), len(strokes)
+    entries, saliences = 0.5 * (1 - np.sqrt(lengths / lengths.max())), np.full(count, BOLDEST / 2)
+    groups = group_fragments(strokes, settings=_GROUPING, progress=progress)
+    return SketchPlan(strokes, groups, saliences, entries, [], np.full(2 * count, -1), np.zeros((2 * count, 2)), shape)
 
 
 def _plan(contours: ContourMap, subject: Subject, ground: bool, progress: Progress) -> SketchPlan:

@@ -28,6 +28,7 @@ class EdgesPanel(QWidget):
     def __init__(self, editor: Editor, actions: dict[str, QAction]) -> None:
         super().__init__()
         session, edges = editor.session, editor.edges
+        self._session = session
         self.sensitivity = SettingScale(Setting(session, "edges.sensitivity"), digits=2)
         self.noise = SettingScale(
             Setting(session, "edges.noise"), automatic=lambda: edges.result.stages.evidence.noise if edges.result else 0
@@ -36,7 +37,7 @@ class EdgesPanel(QWidget):
             Setting(session, "edges.downscale"),
             automatic=lambda: edges.result.stages.evidence.grid.step if edges.result else 1,
         )
-        self.outcome, self.stages = Outcome(edges, _summary), Layers(session, "stages", _STAGES, columns=1)
+        self.outcome, self.stages = Outcome(edges, self._summary, 3), Layers(session, "stages", _STAGES, columns=1)
         layout = column(
             self.outcome,
             self.sensitivity,
@@ -53,12 +54,16 @@ class EdgesPanel(QWidget):
         self.setLayout(flush(column(scrolling(layout))))
         for scale in (self.noise, self.downscale):
             edges.changed.connect(scale.refresh)
+        for signal in (session.viewed, session.settled):
+            signal.connect(self.outcome.refresh)
 
-
-def _summary(edges: Edges) -> str:
-    stages = edges.stages
-    walk = f", with σ {stages.sigma:.3g} and τ {stages.tau:.3g}" if stages.completions else ""
-    closed = (
-        f" {counted(len(stages.completions), 'gap')} closed{walk}." if edges.document.settings.edges.completion else ""
-    )
-    return f"{counted(len(stages.curves), 'curve')}.{closed}"
+    def _summary(self, edges: Edges) -> str:
+        stages, document = edges.stages, self._session.document
+        text = f"{counted(len(stages.curves), 'curve')}."
+        if document.edits.guides and "curves" not in document.view.stages:
+            return f"Your outlines stay as they are. The settings act on stage 7, which is hidden and has {text}"
+        if stages.completions:
+            text += (
+                f" {counted(len(stages.completions), 'gap')} closed, with σ {stages.sigma:.3g} and τ {stages.tau:.3g}."
+            )
+        return text

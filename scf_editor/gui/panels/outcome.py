@@ -13,9 +13,15 @@ from scf_editor.gui.tasks.base import CANCELLED, Follower
 class Outcome(QWidget):
     """`describe` of the result, or why there is none. It keeps its height, so that the sliders hold still."""
 
-    def __init__(self, follower: Follower[Any], describe: Callable[[Any], str], lines: int = 2) -> None:
+    def __init__(
+        self,
+        follower: Follower[Any],
+        describe: Callable[[Any], str],
+        lines: int = 2,
+        reword: Callable[[str], str] = str,
+    ) -> None:
         super().__init__()
-        self._follower, self._describe = follower, describe
+        self._follower, self._describe, self._reword = follower, describe, reword
         self.text = label("", "note")
         self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -27,7 +33,7 @@ class Outcome(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        problem, result = self._follower.problem, self._follower.result
+        problem, result = self._reword(self._follower.problem), self._follower.result
         working = f"{self._follower.label}…"
         self.text.setText(
             f"{problem[:1].upper()}{problem[1:]}." if problem else self._describe(result) if result else working

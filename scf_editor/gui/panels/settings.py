@@ -83,10 +83,10 @@ class SettingScale(Scale, _Following):
         super().__init__(setting.title, box, usual or setting.extra.get("usual", (low, high)), log, digits)
         self._automatic = automatic
         self.auto = made(QCheckBox, "Auto", visible=False, focusPolicy=Qt.FocusPolicy.TabFocus)
-        box.setFixedWidth(120 if automatic else 76)
+        box.setFixedWidth(120 if automatic or setting.extra.get("wide") else 76)
         grid = flush(made(QGridLayout, self, verticalSpacing=2))
         if compact:
-            self.title.setFixedWidth(self.fontMetrics().averageCharWidth() * 18)
+            self.title.setFixedWidth(self.fontMetrics().horizontalAdvance("Occluder luminance "))
         for place, widget in enumerate((self.title, self.slider if compact else self.auto, box)):
             grid.addWidget(widget, 0, place)
         if not compact:

@@ -25,6 +25,7 @@ class SketchPanel(QWidget):
         self.learned = label("", "note")
         self.ranking = made(QTreeWidget, rootIsDecorated=False, iconSize=QSize(_ICON, _ICON), columnCount=2)
         self.ranking.setHeaderLabels(["Class, and its nearest sketch", "Score"])
+        self.ranking.setToolTip("Scores only rank these classes. A photo of none of them still has a first.")
         self.ranking.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ranking.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.ranking.header().setStretchLastSection(False)
@@ -56,7 +57,7 @@ class SketchPanel(QWidget):
         self.learned.setToolTip("".join(f"<p>{html.escape(why)}</p>" for why in task.skipped[:10]))
         self.ranking.clear()
         for match, picture in task.ranking:
-            item = QTreeWidgetItem(self.ranking, [match.name, f"{match.score:.0%}"])
+            item = QTreeWidgetItem(self.ranking, [match.name, f"{match.score:.2f}"])
             item.setIcon(0, QIcon(QPixmap.fromImage(picture)))
 
 

@@ -67,6 +67,10 @@ class Follower(QObject, Generic[Result]):
         """Over the picture, in the canvas's coordinates."""
         raise NotImplementedError
 
+    def needs(self) -> str:
+        """The stage of `rehearsal` that has its kernels."""
+        return self.task
+
     def adopt(self, result: Result) -> None:
         self.result = result
 
@@ -102,7 +106,9 @@ class Follower(QObject, Generic[Result]):
                 self.adopt(result)
             self.changed.emit()
 
-        self.lane.submit(Job(self.label, attempt, done, stopped=lambda: done(InputError(CANCELLED)), needs=self.task))
+        self.lane.submit(
+            Job(self.label, attempt, done, stopped=lambda: done(InputError(CANCELLED)), needs=self.needs())
+        )
 
 
 def _same(a: Inputs | None, b: Inputs) -> bool:

@@ -53,7 +53,7 @@ class EdgesTask(Follower[Edges]):
     def draw(self, painter: QPainter, area: QRectF) -> None:
         if not (result := self.result):
             return
-        shown = self.session.document.view.stages
+        shown = stages_on_show(self.session.document)
         for name, raster in result.rasters.items():
             if name in shown:
                 marks.draw_raster(painter, self.viewport, raster)
@@ -66,6 +66,11 @@ class EdgesTask(Follower[Edges]):
         for name, paths in result.paths.items():
             if name in shown:
                 paths.draw(painter, self.viewport, area, pens[name], edged=True)
+
+
+def stages_on_show(document: Document) -> tuple[StageName, ...]:
+    """Outlines take the place of the curves, which come back if those are undone."""
+    return document.view.stages or (() if document.edits.guides else ("curves",))
 
 
 def _edges(document: Document, earlier: Edges | None, progress: Progress) -> Edges:

@@ -83,6 +83,9 @@ class GroupTask(Follower[Groups]):
     def work(self, document: Document) -> Callable[[Groups | None, Progress], Groups]:
         return partial(_groups, document)
 
+    def needs(self) -> str:
+        return "primitives" if self.session.document.lines is None else "group"
+
     def adopt(self, result: Groups) -> None:
         if not self.result or self.result.lines.segments is not result.lines.segments:
             self.picked = ()
@@ -129,11 +132,14 @@ def _finds_like(earlier: Document, document: Document) -> bool:
 
 def _groups(document: Document, earlier: Groups | None, progress: Progress) -> Groups:
     from scf_editor.grouping.grouper import Grouper
-    from scf_editor.primitives import document_lines
 
-    if earlier and document.lines is None and _finds_like(earlier.document, document):
+    if document.lines is not None:
+        lines = document.lines
+    elif earlier and _finds_like(earlier.document, document):
         lines = earlier.lines
     else:
+        from scf_editor.primitives import document_lines
+
         lines = document_lines(document, portion(progress, 0, 0.4))
     settings = lines.settings(document.settings.grouping)
     same_lines = earlier and earlier.lines.segments is lines.segments and earlier.document.image is document.image

@@ -25,6 +25,9 @@ from scf_editor.settings.document import BenchSettings, DocumentSettings, ViewSe
 if TYPE_CHECKING:
     from scf_editor.stimuli.stimulus import Stimulus
 
+OF_THE_IMAGE = ("background", "width", "height", "bits", "unit")
+"""The settings that stay as they are from one kind to the next."""
+
 _SALIENT = QColor(255, 214, 64)
 _FEW = 60  # keypoints
 
