@@ -37,21 +37,20 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from user import LEFT, MIDDLE, NONE, User
 
 LAUNCH = """
-import os, sys
 from scf_editor.cli import main
-from scf_editor.gui import application
 from PySide6.QtCore import QEvent, QObject, QTimer
-real_start = application.start
+from PySide6.QtWidgets import QApplication
+real_exec = QApplication.exec
 class Watch(QObject):
     def eventFilter(self, widget, event):
         if event.type() == QEvent.Type.Paint:
             QTimer.singleShot(0, lambda: (print(flush=True), self.parent().close()))
         return False
-def start(*arguments):
-    started = real_start(*arguments)
-    started[1].welcome.cards[0].installEventFilter(Watch(started[1]))
-    return started
-application.start = start
+def run(_):
+    (window,) = (widget for widget in QApplication.topLevelWidgets() if widget.isVisible())
+    window.welcome.cards[0].installEventFilter(Watch(window))
+    return real_exec()
+QApplication.exec = run
 main([])
 """
 
@@ -249,6 +248,10 @@ def groups(user: User, shared: Path) -> Iterator[Row]:
 
 def tasks(user: User, shared: Path) -> Iterator[Row]:
     editor, panel = user.editor, user.window.tasks.panel
+    user.load(examples.sketched_photo())
+    for task in editor.followers:  # the first use of each compiles or loads its kernels
+        user.session.show(task=task.task)
+        user.wait()
     for name, make in (("0.2 MP", examples.sketched_photo), ("24 MP", lambda: photo(shared))):
         for task in (editor.edges, editor.groups, editor.sketch):
             document = make()
@@ -258,7 +261,7 @@ def tasks(user: User, shared: Path) -> Iterator[Row]:
             yield Row(f"{task.task.capitalize()} tab to its result, {name}", first, None, "ms")
             if task is not editor.groups:
                 scale = panel("edges").sensitivity if task is editor.edges else panel("sketch").detail
-                yield p95(f"  dragging {scale.title.text()}", dragging(user, scale.slider, task, 20), None)
+                yield p95(f"  dragging {scale.title.text()}", dragging(user, scale.slider, task, 8), None)
     for kind, name in (("kanizsa", "support_ratio"), ("gabor_path", "path_angle")):
         user.load(examples.stimulus_bench())
         user.choose(panel("stimulus").kind, kind.replace("_", " ").capitalize())

@@ -126,7 +126,9 @@ def turn(start: ArrayLike, end: ArrayLike) -> np.ndarray:
 
 def arc_lengths(points: np.ndarray) -> np.ndarray:
     """The distance along a polyline to each of its points."""
-    return np.concatenate([[0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
+    steps, lengths = points[1:] - points[:-1], np.zeros(max(len(points), 1))
+    np.cumsum(np.hypot(steps[:, 0], steps[:, 1]), out=lengths[1:])
+    return lengths
 
 
 def resample(points: np.ndarray, count: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Choosing which keypoints join, and tracing those that do."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -116,14 +117,25 @@ class PairModel:
 
 def best_matching(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> list[int]:
     """The candidates, by position, that have the most weight in all and use no keypoint twice."""
-    graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()
-    graph.extend_from_weighted_edge_list([(int(first[i]), int(second[i]), int(i)) for i in np.flatnonzero(weights > 0)])
+    edges = [(int(first[i]), int(second[i]), int(i)) for i in np.flatnonzero(weights > 0)]
+    # Matching takes cubic time, so each connected part is matched alone.
+    part_of = {node: n for n, nodes in enumerate(rustworkx.connected_components(_graph(edges))) for node in nodes}
+    parts = defaultdict(list)
+    for edge in edges:
+        parts[part_of[edge[0]]].append(edge)
     chosen: list[int] = []
-    for component in rustworkx.connected_components(graph):
-        part = graph.subgraph(sorted(component))
-        matched = rustworkx.max_weight_matching(part, weight_fn=lambda i: int(weights[i] * 1e6) + 1)
-        chosen += [part.get_edge_data(*pair) for pair in matched]
+    for part in parts.values():
+        local = {node: n for n, node in enumerate(sorted({node for edge in part for node in edge[:2]}))}
+        graph = _graph([(local[a], local[b], i) for a, b, i in part])
+        matched = rustworkx.max_weight_matching(graph, weight_fn=lambda i: int(weights[i] * 1e6) + 1)
+        chosen += [graph.get_edge_data(*pair) for pair in matched]
     return sorted(chosen)
+
+
+def _graph(edges: list[tuple[int, int, int]]) -> "rustworkx.PyGraph[None, int]":
+    graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()
+    graph.extend_from_weighted_edge_list(edges)
+    return graph
 
 
 def link_weights(log_affinity: np.ndarray) -> np.ndarray:

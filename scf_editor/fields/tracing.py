@@ -16,6 +16,7 @@ from scf_editor.kernels import kernel
 _STEPS_PER_GAP = 32
 _MAX_STEPS = 2 * _STEPS_PER_GAP  # for each half
 _ANGLE_STEP = 7.5
+_BINOMIALS, _AXES = np.array([comb(5, power) for power in range(6)]), np.eye(2)[:, None]
 _ARRIVED, _FADED, _TURNED_ROUND, _LOST = range(4)
 _REASONS = {
     _FADED: "the field fades out between them; raise sigma or tau",
@@ -45,7 +46,7 @@ def trace_pair(green: Green, start: np.ndarray, end: np.ndarray) -> np.ndarray:
     basis = _bernstein(lengths / lengths[-1])
     # Least squares in the two handles' lengths and the two free points.
     handles = (basis[:, None, [1, 4]] * tangents.T).reshape(-1, 2)
-    design = np.hstack([handles, np.kron(basis[:, 2:4], np.eye(2))])
+    design = np.hstack([handles, (basis[:, None, 2:4, None] * _AXES).reshape(-1, 4)])
     wanted = path - basis[:, [0, 1, 4, 5]] @ ends[[0, 0, 1, 1]]
     solution = np.linalg.solve(design.T @ design, design.T @ wanted.ravel())
     near_ends = ends + np.maximum(solution[:2, None], lengths[-1] / 50) * tangents
@@ -59,8 +60,7 @@ def bezier_points(controls: np.ndarray) -> np.ndarray:
 
 
 def _bernstein(t: np.ndarray) -> np.ndarray:
-    powers = np.arange(6)
-    return [comb(5, power) for power in powers] * t[:, None] ** powers * (1 - t[:, None]) ** powers[::-1]
+    return _BINOMIALS * np.vander(t, 6, increasing=True) * np.vander(1 - t, 6)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Keeping a task's result in step with the document."""
 
+import time
 from collections.abc import Callable
 from typing import ClassVar, Generic, TypeVar
 
@@ -17,6 +18,7 @@ from scf_editor.settings.document import Task
 Result = TypeVar("Result")
 
 CANCELLED = "cancelled"
+_SLOW_SECONDS = 0.6  # longer work is no preview, so a newer request need not wait for it
 
 Inputs = tuple[tuple[object, ...], tuple[object, ...]]
 """What a result depends on: things compared by identity, such as arrays, and things compared by value."""
@@ -40,6 +42,7 @@ class Follower(QObject, Generic[Result]):
         self.session, self.viewport, self.lane = session, viewport, lane
         self.result: Result | None = None
         self.problem = ""
+        self._slow = False
         self._asked: Inputs | None = None
         self._answered: Inputs | None = None
         self._newest: list[Result | None] = [None]  # the lane's own, which it may reuse before this thread has seen it
@@ -101,14 +104,16 @@ class Follower(QObject, Generic[Result]):
             return result
 
         def done(result: Result | InputError) -> None:
+            self._slow = time.monotonic() - job.started > _SLOW_SECONDS and self.result is not None
             self._answered, self.problem = inputs, str(result) if isinstance(result, InputError) else ""
             if not isinstance(result, InputError):
                 self.adopt(result)
             self.changed.emit()
 
-        self.lane.submit(
-            Job(self.label, attempt, done, stopped=lambda: done(InputError(CANCELLED)), needs=self.needs())
+        job = Job(
+            self.label, attempt, done, self._slow, stopped=lambda: done(InputError(CANCELLED)), needs=self.needs()
         )
+        self.lane.submit(job)
 
 
 def _same(a: Inputs | None, b: Inputs) -> bool:

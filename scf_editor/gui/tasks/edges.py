@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from scf_editor.edges.detection import EdgeEvidence, EdgeStages
 
 _RASTERS: tuple[StageName, ...] = ("downscaled", "operators", "strengthened")
+_LINES: tuple[StageName, ...] = ("curves", "fragments", "completions", "keypoints")
 _BRIDGE, _END = QColor(255, 120, 60), QColor(120, 255, 140)
 _TICK = 3  # cells
 
@@ -38,7 +39,7 @@ class EdgesTask(Follower[Edges]):
     task, label = "edges", "Finding edges"
 
     def inputs(self, document: Document) -> Inputs:
-        return (document.image,), (document.settings.edges, set(_RASTERS) & set(document.view.stages))
+        return (document.image,), (document.settings.edges, stages_on_show(document))
 
     def work(self, document: Document) -> Callable[[Edges | None, Progress], Edges]:
         return partial(_edges, document)
@@ -84,19 +85,22 @@ def _edges(document: Document, earlier: Edges | None, progress: Progress) -> Edg
         evidence = measure_edges(document.image, settings, progress=portion(progress, 0, 0.8))
     rasters = {name: rasters.get(name) or _raster(name, evidence) for name in _RASTERS if name in document.view.stages}
     if earlier and before == settings:
-        return earlier._replace(document=document, rasters=rasters)
-    stages = trace_edges(evidence, settings, progress=portion(progress, 0.8, 0.95))
-    places, angles = stages.keypoints[:, None, :2], stages.keypoints[:, 2:]
-    # An arrow as one line: tail, tip, barb, tip, barb.
-    tips = places + _TICK * evidence.grid.step * direction(angles)
-    barbs = [tips - _TICK * evidence.grid.step / 3 * direction(angles + turn) for turn in (30, -30)]
-    paths: dict[StageName, Paths] = {
-        "curves": Paths([curve.points for curve in stages.curves]),
-        "fragments": Paths(stages.fragments),
-        "completions": Paths(stages.completions),
-        "keypoints": Paths(list(np.hstack([places, tips, barbs[0], tips, barbs[1]]))),
+        stages, paths = earlier.stages, earlier.paths
+    else:
+        stages, paths = trace_edges(evidence, settings, progress=portion(progress, 0.8, 0.95)), {}
+    paths = {
+        name: paths.get(name) or Paths(_lines(name, stages)) for name in _LINES if name in stages_on_show(document)
     }
     return Edges(document, stages, rasters, paths)
+
+
+def _lines(name: StageName, stages: "EdgeStages") -> list[np.ndarray]:
+    if name != "keypoints":
+        return [curve.points for curve in stages.curves] if name == "curves" else getattr(stages, name)
+    places, angles, length = stages.keypoints[:, None, :2], stages.keypoints[:, 2:], _TICK * stages.evidence.grid.step
+    tips = places + length * direction(angles)
+    left, right = (tips - length / 3 * direction(angles + turn) for turn in (30, -30))
+    return list(np.hstack([places, tips, left, tips, right]))  # an arrow as one line
 
 
 def _raster(name: StageName, evidence: "EdgeEvidence") -> Raster:
