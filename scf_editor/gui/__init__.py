@@ -13,8 +13,6 @@ def run(file: Path | None = None) -> int:
     gc.disable()  # imports make objects that all live on, and looking through them slows the launch
     from scf_editor.gui.application import start
 
-    gc.freeze()
-    gc.enable()
-
     application, _window = start(sys.argv[:1], file)
+    gc.enable()
     return application.exec()

@@ -102,7 +102,7 @@ class StatusBar(QStatusBar):
 
     def _refresh(self) -> None:
         lanes = self._editor.lanes
-        jobs = [(lane, job) for lane in (*lanes.cancellable, lanes.live) if (job := lane.current)]
+        jobs = [(lane, job) for lane in (*lanes.cancellable, lanes.live) if (job := lane.current) and job.label]
         slow = [(lane, job) for lane, job in jobs if time.monotonic() - job.started > _QUICK_SECONDS]
         if slow and not self._warm_up.compiling:
             text, share = f"{slow[0][1].label}…", slow[0][1].share
