@@ -24,7 +24,7 @@ def group(
     rules: RuleSet | None = None,
     weights: str | Mapping[str, float] | Weights = "learned",
     coarseness: float = 0.5,
-    material: Material | Literal["auto"] = "auto",
+    material: Literal["auto", Material] = "auto",
     image: ArrayLike | None = None,
     progress: Progress = no_progress,
 ) -> np.ndarray:

@@ -32,7 +32,6 @@ class Storage(QObject):
     Attributes
     ----------
     source : the file that the document was opened from or last saved to, if any.
-    recent : the latest such files.
     """
 
     changed = Signal()
@@ -41,7 +40,6 @@ class Storage(QObject):
         super().__init__(window)
         self._window, self._editor, self._preferences, self._recovery = window, editor, preferences, recovery
         self.source: Path | None = None
-        self.recent = _recent_in(preferences)
 
     @property
     def project(self) -> Path | None:
@@ -50,6 +48,10 @@ class Storage(QObject):
     @property
     def name(self) -> str:
         return self.source.name if self.source else self._editor.session.document.name
+
+    @property
+    def recent(self) -> list[Path]:
+        return [Path(name) for name in cast(list[str], self._preferences.value("recent", [], list))]
 
     @property
     def folder(self) -> Path:
@@ -171,23 +173,6 @@ class Storage(QObject):
         editor.lanes.files.submit(Job("Saving", work, done, finishes=True))
 
     def _remember(self, path: Path | None) -> None:
-        file = self._preferences.fileName()
-
-        def work(_: Progress) -> list[Path]:
-            """Off the GUI thread, since just after a large save even a small write waits for the disk."""
-            preferences = QSettings(file, QSettings.Format.IniFormat)
-            recent = list(dict.fromkeys(filter(None, (path, *_recent_in(preferences)))))[:_MOST_RECENT]
-            preferences.setValue("recent", [str(known) for known in recent])
-            preferences.sync()
-            return recent
-
-        def done(recent: list[Path]) -> None:
-            self.recent = recent
-            self.changed.emit()
-
-        self._editor.lanes.files.submit(Job("", work, done))
+        recent = dict.fromkeys(str(known) for known in (path, *self.recent) if known)
+        self._preferences.setValue("recent", list(recent)[:_MOST_RECENT])
         self.changed.emit()
-
-
-def _recent_in(preferences: QSettings) -> list[Path]:
-    return [Path(name) for name in cast(list[str], preferences.value("recent", [], list))]

@@ -77,7 +77,7 @@ class CutSettings(Record):
     coarseness: Annotated[float, Field(ge=0, le=1, title="Fine to coarse")] = 0.5
     """From 0, many small groups, to 1, few large ones."""
 
-    material: Annotated[Material | Literal["auto"], Field(title="Treat as")] = "auto"
+    material: Annotated[Literal["auto", Material], Field(title="Treat as")] = "auto"
     """What the segments are: pen strokes, contours found in a photo, or the separate elements of a display."""
 
 
