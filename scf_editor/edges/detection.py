@@ -25,7 +25,7 @@ _DEFAULTS = EdgeSettings()
 # angles beside it, and it rises with the picture's clarity, where more is found and a wrong line costs more.
 _THRESHOLD, _CLARITIES = 0.08, (2.0, 20.0)
 _FRAGMENT_COST = 2.0
-_BEYOND_CHANCE = 2.5  # a picture without one fragment this sure is taken for pure noise
+_BEYOND_CHANCE = 3.3  # a picture without one fragment this sure is taken for pure noise
 _THRESHOLD_RANGE = 3.0  # the factor to either end of the sensitivity
 
 
