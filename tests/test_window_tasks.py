@@ -2,11 +2,12 @@
 
 import csv
 import json
+import threading
 
 import cv2
 import numpy as np
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
 from user import ALT
@@ -16,6 +17,7 @@ from scf_editor.cli import main
 from scf_editor.files.projects import read_project
 from scf_editor.gui import examples
 from scf_editor.gui.pyramids import pixels_of
+from scf_editor.gui.tasks.stimulus import as_document
 
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="99" height="99">
 <path d="M9 9H90V90H9Z M9 50H90" fill="none" stroke="red"/></svg>"""
@@ -148,6 +150,21 @@ def test_a_stimulus_goes_on_to_the_other_tasks(user, bench):
     user.wait()
     groups = user.editor.groups.current
     assert all(np.ptp(groups.lines.segments[groups.labels == label, 1]) < 1e-6 for label in set(groups.labels))
+
+
+def test_a_change_made_while_the_stimulus_opens_is_not_lost(user, bench, monkeypatch):
+    changed = threading.Event()
+    monkeypatch.setattr("scf_editor.gui.bench.as_document", lambda *given: changed.wait(30) and as_document(*given))
+    made(user)
+    picture, kind = user.document.original, user.document.settings.bench.design.kind
+
+    def open_then_change():
+        user.push("Open it as a picture")
+        QTest.keyClick(bench.kind, Qt.Key.Key_Down)
+        changed.set()
+
+    user.answering(open_then_change, "Cancel")
+    assert user.document.original is picture and user.document.settings.bench.design.kind != kind
 
 
 def test_edges_show_each_stage_and_go_on_to_editing_export_and_grouping(user, tmp_path):

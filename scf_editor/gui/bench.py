@@ -46,10 +46,19 @@ class BenchFiles:
     def open_as_picture(self) -> None:
         session = self._editor.session
         document = session.snapshot()
+
+        def carries_on() -> bool:
+            now = session.document
+            return (
+                self.is_all_there_is
+                and now.settings.bench == document.settings.bench
+                and now.drawing is document.drawing
+            )
+
         self._storage.load(
             lambda: as_document(stimulus_of(document, no_progress), document),
             needs="stimulus",
-            carries_on=self.is_all_there_is,
+            carries_on=carries_on,
         )
 
     @property

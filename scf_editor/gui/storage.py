@@ -105,11 +105,11 @@ class Storage(QObject):
         source: Path | None = None,
         orphan: Path | None = None,
         needs: str = "",
-        carries_on: bool = False,
+        carries_on: Callable[[], bool] = lambda: False,
     ) -> None:
         """Read first and ask afterwards, so that a file that will not open costs nothing.
 
-        A document that `carries_on` holds all the work of the open one, so there is nothing to ask.
+        `carries_on` says, once the document is ready, that it holds all the open one's work: there is nothing to ask.
         """
         editor = self._editor
 
@@ -118,12 +118,11 @@ class Storage(QObject):
             original = Pyramid(document.original, progress=portion(progress, 0.5, 1))
             return document, original, retouches(document.original, document.image)
 
-        def show(document: Document, original: Pyramid, applied: Sequence[Pyramid]) -> None:
+        def show(document: Document, original: Pyramid, applied: Sequence[Pyramid], unsaved: bool = False) -> None:
             self.source, task = source, editor.session.document.view.task
             is_picture = source and source.suffix.lower() in (*IMAGE_SUFFIXES, *DRAWING_SUFFIXES)
             if is_picture and task not in ("retouch", "stimulus"):
                 document.view = document.view.replace(task=task)  # the next picture is for the same job
-            unsaved = carries_on and not editor.session.history.isClean()
             self._recovery.adopt(orphan)
             editor.backdrop.reset(document.image, original, applied)
             editor.session.open(document)
@@ -132,7 +131,10 @@ class Storage(QObject):
             self._remember(source)
 
         def done(result: tuple[Document, Pyramid, Sequence[Pyramid]]) -> None:
-            show(*result) if carries_on else self.when_safe(lambda: show(*result))
+            if carries_on():
+                show(*result, unsaved=not editor.session.history.isClean())
+            else:
+                self.when_safe(lambda: show(*result))
 
         editor.lanes.files.submit(Job("Opening", work, done, needs=needs))
 
