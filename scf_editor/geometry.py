@@ -131,11 +131,15 @@ def arc_lengths(points: np.ndarray) -> np.ndarray:
     return lengths
 
 
+def points_at(stroke: np.ndarray, lengths: np.ndarray, stations: np.ndarray) -> np.ndarray:
+    """The points so far along a stroke whose `arc_lengths` are `lengths`."""
+    return np.column_stack([np.interp(stations, lengths, axis) for axis in stroke.T])
+
+
 def resample(points: np.ndarray, count: int) -> np.ndarray:
     """`count` evenly spaced points along a polyline, its ends included."""
     lengths = arc_lengths(points)
-    stations = np.linspace(0, lengths[-1], count)
-    return np.column_stack([np.interp(stations, lengths, axis) for axis in points.T])
+    return points_at(points, lengths, np.linspace(0, lengths[-1], count))
 
 
 def crossings(path: np.ndarray, other: np.ndarray) -> np.ndarray:

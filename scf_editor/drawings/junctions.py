@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scf_editor.drawings.strokes import is_closed, nearest_on_segment, packed, points_at
-from scf_editor.geometry import angle_of, arc_lengths, turn
+from scf_editor.drawings.strokes import is_closed, nearest_on_segment, packed
+from scf_editor.geometry import angle_of, arc_lengths, points_at, turn
 from scf_editor.kernels import kernel
 
 _NEAR_MISS = 0.003  # of the drawing's size

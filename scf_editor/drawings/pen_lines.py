@@ -1,7 +1,6 @@
 """One centre line for each line of the pen, through crossings and without spurs."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 from scf_editor.drawings.ink import Ink
 from scf_editor.drawings.profiles import centred, profiles, smoothed
 from scf_editor.drawings.shapes import widest_pen
-from scf_editor.drawings.strokes import MAX_STROKES, is_closed, packed, unpacked, without_repeats
+from scf_editor.drawings.strokes import MAX_STROKES, chains, is_closed, packed, unpacked, without_repeats
 from scf_editor.drawings.tracing import trace_lines
 from scf_editor.errors import InputError
 from scf_editor.geometry import arc_lengths, resample
@@ -85,8 +84,10 @@ def pen_lines(
         elif len(arms) > 2:
             _resolve(np.array(place), arms, parts, usual, partners, kinds)
     lines = []
-    for chain in _chains(sorted({end for arms in nodes.values() for end in arms}), partners):
+    numbers = {end: 2 * end[0] + end[1] for arms in nodes.values() for end in arms}
+    for entries in chains(sorted(numbers.values()), {numbers[a]: numbers[b] for a, b in partners.items()}):
         progress(0.6)
+        chain = [divmod(entry, 2) for entry in entries]
         rows = np.concatenate([_outward(parts, end) for end in chain])
         first, last = chain[0], (chain[-1][0], 1 - chain[-1][1])
         width, line = float(np.median(rows[:, 2])), _evenly(rows[:, :2], closed=first in partners)
@@ -165,20 +166,6 @@ def _resolve(
         tip = starts[a] - ways[a] * max((starts[a] - through[0]) @ ways[a], 0) if through else place
         parts[arms[a][0]] = np.vstack([(*tip, rows[0, 2]), rows])[:: 1 - 2 * arms[a][1]]
         kinds[arms[a]] = STEM if through else JOINED
-
-
-def _chains(ends: list[End], partners: dict[End, End]) -> Iterator[list[End]]:
-    """The ends by which each line enters its branches. Open lines come first, and what remains are loops."""
-    seen: set[int] = set()
-    for start in [end for end in ends if end not in partners] + ends:
-        chain: list[End] = []
-        end: End | None = start
-        while end and end[0] not in seen:
-            seen.add(end[0])
-            chain.append(end)
-            end = partners.get((end[0], 1 - end[1]))
-        if chain:
-            yield chain
 
 
 def _evenly(points: np.ndarray, closed: bool) -> np.ndarray:

@@ -1,11 +1,11 @@
 """A drawing as polylines, and what can be done to polylines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from scf_editor.geometry import arc_lengths
+from scf_editor.geometry import arc_lengths, points_at
 from scf_editor.kernels import kernel
 
 MAX_STROKES = 200_000
@@ -56,6 +56,23 @@ def unpacked(points: np.ndarray, bounds: np.ndarray) -> list[np.ndarray]:
     return [points[start:stop] for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True)]
 
 
+def chains(ends: Sequence[int], partners: Mapping[int, int]) -> Iterator[list[int]]:
+    """The ends by which each run of linked lines enters them. End 2i is the start of line i, and 2i + 1 its finish.
+
+    Open runs come first, and what remains are loops.
+    """
+    seen: set[int] = set()
+    for start in sorted(ends, key=partners.__contains__):
+        chain: list[int] = []
+        end: int | None = start
+        while end is not None and end // 2 not in seen:
+            seen.add(end // 2)
+            chain.append(end)
+            end = partners.get(end ^ 1)
+        if chain:
+            yield chain
+
+
 def is_closed(stroke: np.ndarray) -> bool:
     return len(stroke) > 2 and stroke[0].tolist() == stroke[-1].tolist()
 
@@ -68,11 +85,6 @@ def ink_length(strokes: Sequence[np.ndarray]) -> float:
 def without_repeats(stroke: np.ndarray) -> np.ndarray:
     """A stroke without the points that equal the one before."""
     return stroke[np.append(True, (stroke[1:] != stroke[:-1]).any(axis=1))]
-
-
-def points_at(stroke: np.ndarray, lengths: np.ndarray, stations: np.ndarray) -> np.ndarray:
-    """The points so far along a stroke whose `arc_lengths` are `lengths`."""
-    return np.column_stack([np.interp(stations, lengths, axis) for axis in stroke.T])
 
 
 def stretches(stroke: np.ndarray, spans: np.ndarray) -> list[np.ndarray]:

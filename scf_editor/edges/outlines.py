@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scf_editor.drawings.strokes import chains, packed
 from scf_editor.edges.links import OVERSHOOT, TOUCHING, Link, corner_links, ends_of, field_links, sureness_of
 from scf_editor.edges.ridges import Fragment
 from scf_editor.geometry import Curve
@@ -56,24 +57,15 @@ def join_fragments(
 def _chained(fragments: list[Fragment], links: list[Link]) -> Iterator[tuple[np.ndarray, list[int]]]:
     """The points of each run of linked fragments, and the ends by which it enters them. A loop ends where it starts."""
     onward = {link.first: link for link in links} | {b: Link(b, a, points[::-1]) for a, b, points in links}
-    ends = range(2 * len(fragments))
-    used = set()
-    for start in [end for end in ends if end not in onward] + list(ends):
-        parts, entries, end = [], [], start
-        while end // 2 not in used:
-            used.add(end // 2)
-            entries.append(end)
+    for entries in chains(range(2 * len(fragments)), {end: link.second for end, link in onward.items()}):
+        parts = []
+        for end in entries:
             points = fragments[end // 2].points[:: -1 if end % 2 else 1]
             if end in onward:
                 points = _cut_back(points[::-1], onward[end].points[0])[::-1]
-            if end ^ 1 not in onward:
-                parts.append(points)
-                break
-            link = onward[end ^ 1]
-            parts += [_cut_back(points, link.points[0]), link.points]
-            end = link.second
-        if parts:
-            yield np.concatenate([parts[-1][-1:], *parts] if start in onward else parts), entries
+            link = onward.get(end ^ 1)
+            parts += [_cut_back(points, link.points[0]), link.points] if link else [points]
+        yield np.concatenate([parts[-1][-1:], *parts] if entries[0] in onward else parts), entries
 
 
 def _cut_back(points: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -100,7 +92,7 @@ def _meet_stems(paths: list[np.ndarray], reaches: np.ndarray, shape: tuple[int, 
     """
     if not paths:
         return []
-    points, bounds = np.concatenate(paths), np.cumsum([0, *map(len, paths)])
+    points, bounds = packed(paths)
     kept, targets = _meet(points, bounds, reaches, np.full(shape[:2], -1, np.int32))
     added = []
     for i in np.flatnonzero((targets >= 0).any(axis=1)):

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from scf_editor.errors import InputError
 from scf_editor.fields.green import green_function, pair_affinities
-from scf_editor.geometry import MAX_KEYPOINTS, Curve, angle_of, arc_lengths, turn
+from scf_editor.geometry import MAX_KEYPOINTS, Curve, angle_of, arc_lengths, points_at, turn
 from scf_editor.progress import Progress, no_progress
 from scf_editor.settings.completion import MAX_SIGMA, WalkSettings
 
@@ -108,7 +108,7 @@ def _read(points: np.ndarray, halvings: int) -> Iterator[_Reading]:
     length = along[-1]
 
     def at(shares: ArrayLike) -> np.ndarray:
-        return np.column_stack([np.interp(np.multiply(shares, length), along, axis) for axis in points.T])
+        return points_at(points, along, np.multiply(shares, length))
 
     start, end = at([_END, 1 - _END])
     if length >= _WIDEST_DETOUR * np.hypot(*(end - start)):

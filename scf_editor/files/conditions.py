@@ -16,7 +16,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from scf_editor.drawings.strokes import Drawing
-from scf_editor.errors import InputError
+from scf_editor.errors import InputError, naming
 from scf_editor.files.access import concerning, read_small
 from scf_editor.files.set_tables import RESULT_COLUMNS
 from scf_editor.files.stimuli import read_design_drawing
@@ -25,7 +25,7 @@ from scf_editor.settings.display import Display
 from scf_editor.settings.record import Record
 from scf_editor.settings.stimuli import DESIGNS, design_from, design_type, plain_name
 from scf_editor.stimuli.cells import decimal_marks, setting_value
-from scf_editor.stimuli.conditions import Condition, check_count, derived_seed, naming, pair_numbers
+from scf_editor.stimuli.conditions import Condition, check_count, derived_seed, pair_numbers
 
 _SETTINGS = {name for model in DESIGNS.values() for name in model.model_fields}
 _NUMBERS = _SETTINGS | {*Display.model_fields, *WalkSettings.model_fields}

@@ -79,4 +79,4 @@ def element_lines(stimulus: Stimulus, names: Iterable[str], prefix: str = "") ->
 def write_elements(path: Path | str, stimulus: Stimulus) -> None:
     """The elements of one stimulus, as CSV."""
     suffix_of(Path(path), (".csv",))
-    write_small(Path(path), (element_header(stimulus.elements) + element_lines(stimulus, stimulus.elements)).encode())
+    write_small(Path(path), element_header(stimulus.elements) + element_lines(stimulus, stimulus.elements))

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from scf_editor.errors import InputError
+from scf_editor.errors import InputError, naming
 from scf_editor.files.conditions import KNOWN_COLUMNS, identifier
 from scf_editor.files.set_folder import CHECKSUMS, check_folder, staging
 from scf_editor.files.set_tables import as_text, element_header, element_lines, prediction_row, short, table_bytes
@@ -16,7 +16,7 @@ from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.completion import WalkSettings
 from scf_editor.settings.stimuli import setting_names
-from scf_editor.stimuli.conditions import Condition, check_count, naming, pair_numbers
+from scf_editor.stimuli.conditions import Condition, check_count, pair_numbers
 from scf_editor.stimuli.stimulus import AUTOMATIC_WALK, Stimulus, build, shared_walk
 
 _CHECKING = 0.1  # the share of the time that goes before anything is written

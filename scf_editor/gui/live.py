@@ -62,7 +62,7 @@ class Live(QObject):
 
     def _request(self, draft: bool) -> None:
         session, view = self._session, self._session.document.view
-        unmasked = session.document.settings.as_drawing and not session.coverage["hole"].any()
+        unmasked = session.unmasked_drawing
         if session.painting or not session.is_open or (unmasked and view.task != "field"):
             return
         # Without what only the canvas cares about, so that an opacity slider computes nothing.

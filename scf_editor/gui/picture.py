@@ -102,11 +102,7 @@ def _draw_curves(painter: QPainter, area: QRectF, editor: Editor) -> None:
     painter.setOpacity(session.document.view.opacity("curves"))
     reshaped = {drawn.keypoints for drawn in edits.guides}
     # A drawing's own gaps are nothing to retouch.
-    traced = (
-        session.document.view.task == "field"
-        or session.coverage["hole"].any()
-        or not session.document.settings.as_drawing
-    )
+    traced = session.document.view.task == "field" or not session.unmasked_drawing
     for curve in (
         solution.curves_in(editor.viewport.visible(area.adjusted(-4, -4, 4, 4))) if solution and traced else ()
     ):

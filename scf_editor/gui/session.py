@@ -69,6 +69,11 @@ class Session(QObject):
         return self._before is not None
 
     @property
+    def unmasked_drawing(self) -> bool:
+        """As `pipeline.is_unmasked_drawing`, without reading the whole mask."""
+        return self.document.settings.as_drawing and not self.coverage["hole"].any()
+
+    @property
     def painting(self) -> bool:
         return bool(self._touched)
 

@@ -286,7 +286,7 @@ class Window(QMainWindow):
         task = self._task = self.session.document.view.task
         self.banner.forget_failure()
         self.banner.withdraw_offer()
-        if task == "retouch" and self.session.document.settings.as_drawing and not self.session.coverage["hole"].any():
+        if task == "retouch" and self.session.unmasked_drawing:
             self.banner.offer(
                 "This looks like a drawing.", "Complete its gaps", partial(self.session.show, task="field"), lapses=True
             )

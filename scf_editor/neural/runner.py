@@ -2,14 +2,13 @@
 
 import pickle
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from scf_editor.errors import InputError
+from scf_editor.errors import InputError, naming
 from scf_editor.neural.generators import Generator
 from scf_editor.neural.network import Files, Kind
 from scf_editor.progress import Progress
@@ -31,7 +30,7 @@ class TorchRunner:
         self._files, self._models = files, {kind: self._load(kind, path) for kind, path in files.items()}
 
     def run(self, kind: Kind, planes: np.ndarray, progress: Progress) -> np.ndarray:
-        with _naming(self._files[kind]), torch.no_grad():
+        with naming(self._files[kind]), torch.no_grad():
             try:
                 result = self._models[kind](torch.from_numpy(planes)[None].to(self._device), progress)[0].float().cpu()
             except (RuntimeError, torch.jit.Error) as error:
@@ -44,7 +43,7 @@ class TorchRunner:
         """There is nothing to end."""
 
     def _load(self, kind: Kind, path: Path) -> _Model:
-        with _naming(path), warnings.catch_warnings(action="ignore"):
+        with naming(path), warnings.catch_warnings(action="ignore"):
             try:
                 with path.open("rb") as file:
                     if kind is Kind.PROGRAM:
@@ -76,14 +75,6 @@ def _lama(program: torch.jit.ScriptModule) -> _Model:
         return result
 
     return run
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _cause(error: Exception) -> str:

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from scf_editor.drawings.strokes import is_closed
+from scf_editor.drawings.strokes import chains, is_closed
 from scf_editor.geometry import arc_lengths, resample
 
 SPACING = 1.5
@@ -49,18 +49,16 @@ def chained(
     onward: dict[int, tuple[int, np.ndarray]] = {}
     for first, second, points in links:
         onward[first], onward[second] = (second, points), (first, points[::-1])
-    strokes, waiting = [], set(range(len(lines)))
-    for start in sorted(range(2 * len(lines)), key=onward.__contains__):  # what is left after the free ends is loops
-        end, parts, members = start, [], []
-        while end // 2 in waiting:
-            waiting.remove(end // 2)
-            members.append(end // 2)
+    strokes = []
+    for entries in chains(range(2 * len(lines)), {end: other for end, (other, _) in onward.items()}):
+        parts = []
+        for end in entries:
             parts.append(lines[end // 2][:: -1 if end % 2 else 1])
             if end ^ 1 in onward:
-                end, between = onward[end ^ 1]
-                parts += [between, parts[0][:1]] if end == start else [between]
-        if members:
-            strokes.append((np.concatenate(parts), members))
+                parts.append(onward[end ^ 1][1])
+        if entries[0] in onward:
+            parts.append(parts[0][:1])
+        strokes.append((np.concatenate(parts), [end // 2 for end in entries]))
     return strokes
 
 

@@ -3,8 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scf_editor.drawings.strokes import Drawing
-from scf_editor.errors import InputError
+from scf_editor.errors import InputError, naming
 from scf_editor.settings.display import NO_DISPLAY, Display
 from scf_editor.settings.stimuli import AnyDesign, check_setting
 from scf_editor.stimuli.cells import cell_text, setting_value
@@ -36,15 +35,6 @@ class Condition(NamedTuple):
     labels: Mapping[str, str] = MappingProxyType({})
     name: str = ""
     origin: str = ""
-
-
-@contextmanager
-def naming(origin: str) -> Iterator[None]:
-    """Start the message of an InputError with the condition that it concerns."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{origin}: {error}" if origin else str(error)) from None
 
 
 def factor_levels(design: AnyDesign, name: str, text: str) -> list[Any]:

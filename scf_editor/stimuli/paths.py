@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scf_editor.drawings.strokes import ink_length, is_closed, points_at
+from scf_editor.drawings.strokes import ink_length, is_closed
 from scf_editor.errors import InputError
-from scf_editor.geometry import angle_of, arc_lengths, direction
+from scf_editor.geometry import angle_of, arc_lengths, direction, points_at
 from scf_editor.settings.stimuli_arrays import GaborPath
 from scf_editor.settings.stimuli_base import MAX_ELEMENTS
 from scf_editor.stimuli.layout import in_a_row, shuffled
