@@ -21,6 +21,7 @@ from unittest import mock
 import cv2
 import numpy as np
 from edge_cases import NOISE_KINDS, is_enclosed, noisy_letter, pure_noise
+from peers import canny
 from report import Row, print_rows
 from skimage.restoration import denoise_tv_chambolle
 
@@ -31,13 +32,6 @@ from scf_editor.settings.edges import EdgeSettings
 
 TARGETS = {0.39: 0.42, 0.79: 0.33}
 UNSEEN_LETTERS = "ABEKORSW"  # the fitting has none of these capitals
-
-
-def canny(image: np.ndarray, sigma: float, quantile: float) -> np.ndarray:
-    smooth = cv2.GaussianBlur(np.float32(image), (0, 0), sigma)
-    dx, dy = (np.int16(32 * cv2.Sobel(smooth, -1, *order)) for order in ((1, 0), (0, 1)))
-    high = np.quantile(np.hypot(dx[::3, ::3], dy[::3, ::3]), quantile)
-    return cv2.Canny(dx, dy, 0.65 * high, high, L2gradient=True) > 0
 
 
 def denoised_canny(image: np.ndarray, weight: float, sigma: float, quantile: float) -> np.ndarray:

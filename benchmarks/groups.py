@@ -16,7 +16,6 @@ from pathlib import Path
 
 import numpy as np
 from report import Row, print_rows, seconds
-from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.stats import ttest_rel
 
 from scf_editor.files.images import read_picture
@@ -104,17 +103,18 @@ def paper(shared: Path) -> Iterator[Row]:
             yield Row(f"  importance of {rule}", share)
 
 
-def mosaic(shared: Path, count: int) -> np.ndarray:
+def mosaic(shared: Path, count: int) -> Lines:
     """Scenes side by side, cut to a number of segments."""
-    scenes = [lines.segments for lines in cases(shared, "scenes").values()] * 3
-    side = int(np.sqrt(count / 200)) + 1
-    return np.vstack([s + np.tile(np.multiply(divmod(n, side), 490), 2) for n, s in enumerate(scenes)])[:count]
+    scenes, side = list(cases(shared, "scenes").values()) * 3, int(np.sqrt(count / 200)) + 1
+    segments = [lines.segments + np.tile(np.multiply(divmod(n, side), 490), 2) for n, lines in enumerate(scenes)]
+    labels = [np.where(lines.truth < 0, -1, lines.truth + 10_000 * n) for n, lines in enumerate(scenes)]
+    return Lines.of(np.vstack(segments)[:count], truth=np.concatenate(labels)[:count])
 
 
 def speed(shared: Path) -> Iterator[Row]:
-    """The peer is the baseline: SciPy's average linkage on the distances between midpoints."""
+    """How time and memory grow with the count."""
     for count in (500, 5000, 50_000):
-        segments = mosaic(shared, count)
+        segments = mosaic(shared, count).segments
         for rules in RULES:
             settings = GroupSettings(weights=Weights(rules=rules))
             tracemalloc.start()
@@ -125,25 +125,6 @@ def speed(shared: Path) -> Iterator[Row]:
             again = seconds(lambda s=settings, g=grouper: g.labels(s))
             note = f"each weighting {1000 * again:.3g} ms; peak {peak / 1e6:.0f} MB"
             yield Row(f"Measuring {count:,} segments, {rules} model", 1000 * first, None, "ms", note)
-        if count < 10_000:
-            middles = (segments[:, :2] + segments[:, 2:]) / 2
-            peer = seconds(lambda points=middles: fcluster(linkage(points, "average"), 90, "distance"))
-            yield Row("  average linkage on distance", 1000 * peer, None, "ms")
-    with tempfile.TemporaryDirectory() as out:
-        program, data = [sys.executable, "-m", "scf_editor"], shared / "data/groups"
-        for what, arguments in (
-            ("group, one scene", ["group", next((data / "scenes").iterdir()), "-o", out]),
-            ("group, 98 scenes", ["group", data / "scenes", "-o", out]),
-            ("group, a 24 MP photo", ["group", shared / "data/removal/large_1.jpg", "-o", out]),
-            ("learn, 298 drawings", ["learn", data, "-o", f"{out}/weights.json"]),
-        ):
-            run = [*program, *arguments]
-            yield Row(
-                f"Command: {what}",
-                seconds(lambda r=run: subprocess.run(r, capture_output=True, check=True), 1),
-                None,
-                "s",
-            )
 
 
 PARTS = {part.__name__: part for part in (full, colour, paper, speed)}

@@ -1,9 +1,16 @@
 """Timing, and figures printed beside their targets."""
 
+import json
+import resource
 import statistics
+import sys
+import time
 import timeit
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+Result = TypeVar("Result")
 
 
 class Row(NamedTuple):
@@ -20,6 +27,28 @@ class Row(NamedTuple):
 def seconds(work: Callable[[], object], runs: int = 3) -> float:
     """The median time."""
     return statistics.median(timeit.repeat(work, "gc.enable()", repeat=runs, number=1))
+
+
+def repeated(work: Callable[[], Result]) -> list[Result]:
+    """The results of up to five runs, of which none starts after the first second."""
+    deadline, results = time.perf_counter() + 1, [work()]
+    while len(results) < 5 and time.perf_counter() < deadline:
+        results.append(work())
+    return results
+
+
+def megabytes(usage: resource.struct_rusage | None = None) -> float:
+    """The peak memory of a process, by default this one."""
+    return (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss * (
+        1e-6 if sys.platform == "darwin" else 1024e-6
+    )
+
+
+def print_figures(prepare: Callable[[Path], Callable[[], object]]) -> None:
+    """For speed.py: time the work on the current folder's inputs, after a first use on the small ones."""
+    prepare(Path("../small"))()
+    work = prepare(Path())
+    print(json.dumps({"seconds": statistics.median(repeated(lambda: seconds(work, 1))), "megabytes": megabytes()}))
 
 
 def print_rows(rows: Iterable[Row]) -> bool:

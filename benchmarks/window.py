@@ -14,10 +14,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from groups import mosaic
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider
@@ -36,23 +36,7 @@ from scf_editor.settings.document import ViewSettings
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from user import LEFT, MIDDLE, NONE, User
 
-LAUNCH = """
-from scf_editor.cli import main
-from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtWidgets import QApplication
-real_exec = QApplication.exec
-class Watch(QObject):
-    def eventFilter(self, widget, event):
-        if event.type() == QEvent.Type.Paint:
-            QTimer.singleShot(0, lambda: (print(flush=True), self.parent().close()))
-        return False
-def run(_):
-    (window,) = (widget for widget in QApplication.topLevelWidgets() if widget.isVisible())
-    window.welcome.cards[0].installEventFilter(Watch(window))
-    return real_exec()
-QApplication.exec = run
-main([])
-"""
+LAUNCH = Path(__file__).with_name("launch.py")
 
 
 def delay(user: User, act: Callable[[], object], shown: Callable[[], object] = lambda: True) -> float:
@@ -164,16 +148,18 @@ def canvas(user: User, shared: Path) -> Iterator[Row]:
     yield p95("Pan, 24 MP", pans, 16)
 
 
-def stalls(user: User, shared: Path) -> Iterator[Row]:
-    def longest(act: Callable[[], object]) -> tuple[float, float]:
-        ticks, timer = [time.perf_counter()], QTimer(user.window, timerType=Qt.TimerType.PreciseTimer, interval=1)
-        timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
-        timer.start()
-        act()
-        user.wait()
-        timer.stop()
-        return 1000 * float(np.diff([*ticks, time.perf_counter()]).max()), time.perf_counter() - ticks[0]
+def longest_stall(user: User, act: Callable[[], object]) -> tuple[float, float]:
+    """In seconds: the longest that the GUI thread was kept from its events, and the time until no work was left."""
+    ticks, timer = [time.perf_counter()], QTimer(user.window, timerType=Qt.TimerType.PreciseTimer, interval=1)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start()
+    act()
+    user.wait()
+    timer.stop()
+    return float(np.diff([*ticks, time.perf_counter()]).max()), time.perf_counter() - ticks[0]
 
+
+def stalls(user: User, shared: Path) -> Iterator[Row]:
     window, large = user.window, shared / "data/removal/large_1.jpg"
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder, "a.scf")
@@ -197,8 +183,8 @@ def stalls(user: User, shared: Path) -> Iterator[Row]:
         }
         user.session.history.setClean()
         for name, act in jobs.items():
-            stall, seconds = longest(act)
-            yield Row(f"Longest stall, 24 MP: {name}", stall, 50, "ms", f"done in {seconds:.2f} s")
+            stall, seconds = longest_stall(user, act)
+            yield Row(f"Longest stall, 24 MP: {name}", 1000 * stall, 50, "ms", f"done in {seconds:.2f} s")
     window.recovery.timer.setInterval(5000)
     user.focus()
     user.keys("F5", "Esc")
@@ -232,9 +218,11 @@ def dragging(user: User, slider: QSlider, task: Follower, moves: int = 40) -> li
 
 
 def groups(user: User, shared: Path) -> Iterator[Row]:
+    from groups import mosaic  # speed.py imports this file, and would count grouping's memory in every case
+
     for count, limit in ((500, 50), (5000, 1000)):
         for rules in ("full", "paper"):
-            lines = Lines.of(mosaic(shared, count))
+            lines = Lines.of(mosaic(shared, count).segments)
             document = lines_document(
                 "scenes", lines, tuple(lines.segments.reshape(-1, 2).max(axis=0)[::-1].astype(int) + 1)
             )
@@ -253,15 +241,12 @@ def tasks(user: User, shared: Path) -> Iterator[Row]:
         user.session.show(task=task.task)
         user.wait()
     for name, make in (("0.2 MP", examples.sketched_photo), ("24 MP", lambda: photo(shared))):
-        for task in (editor.edges, editor.groups, editor.sketch):
+        for task, scale in ((editor.edges, panel("edges").sensitivity), (editor.sketch, panel("sketch").detail)):
             document = make()
-            document.view = ViewSettings()
+            document.view = ViewSettings(task=task.task)
             user.load(document)
-            first = delay(user, lambda task=task: user.session.show(task=task.task), lambda task=task: task.current)
-            yield Row(f"{task.task.capitalize()} tab to its result, {name}", first, None, "ms")
-            if task is not editor.groups:
-                scale = panel("edges").sensitivity if task is editor.edges else panel("sketch").detail
-                yield p95(f"  dragging {scale.title.text()}", dragging(user, scale.slider, task, 8), None)
+            what = f"Dragging the {task.task} task's {scale.title.text()}, {name}"
+            yield p95(what, dragging(user, scale.slider, task, 8), None)
     for kind, name in (("kanizsa", "support_ratio"), ("gabor_path", "path_angle")):
         user.load(examples.stimulus_bench())
         user.choose(panel("stimulus").kind, kind.replace("_", " ").capitalize())
@@ -298,10 +283,24 @@ def launch(user: User, shared: Path) -> Iterator[Row]:
                     user.window.preferences.sync()
                     shutil.copy(user.window.preferences.fileName(), Path(folder, "scf-editor"))
                 began = time.perf_counter()
-                with subprocess.Popen([sys.executable, "-c", LAUNCH], stdout=subprocess.PIPE, env=environment) as child:
+                with subprocess.Popen([sys.executable, LAUNCH], stdout=subprocess.PIPE, env=environment) as child:
                     child.stdout.readline()
                     times.append(1000 * (time.perf_counter() - began))
         yield p95(f"Launch to the first page, {'with nothing compiled' if first_run else 'later runs'}", times, 1500)
+
+
+@contextmanager
+def opened_window(data: Path) -> Iterator[User]:
+    """A user at a window whose first kernels are ready."""
+    _application, window = start([], folder=data)
+    window.resize(1600, 1000)
+    user = User(window)
+    user.focus()
+    user.until(lambda: not window.warm_up.compiling and user.editor.idle, 600)
+    try:
+        yield user
+    finally:
+        user.quit()
 
 
 MEASURES = {
@@ -313,12 +312,6 @@ if __name__ == "__main__":
     parser.add_argument("shared", type=Path)
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as data:
-        application, window = start([], folder=Path(data))
-        window.resize(1600, 1000)
-        user = User(window)
-        user.focus()
-        user.until(lambda: not window.warm_up.compiling and user.editor.idle, 600)
+    with tempfile.TemporaryDirectory() as data, opened_window(Path(data)) as user:
         met = print_rows(row for name in options.only for row in MEASURES[name](user, options.shared))
-        user.quit()
     sys.exit(not met)
