@@ -2,14 +2,16 @@
 
 from itertools import combinations
 
+import networkx
 import numpy as np
 import pytest
 
 import scf_editor as scf
-from scf_editor.fields.gaps import walk_for
+from scf_editor.fields.gaps import bend_between, walk_for
 from scf_editor.fields.pairing import PairModel, Rules, best_matching, join_keypoints
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import Role, angle_of, direction, resample, turn
+from scf_editor.progress import Cancelled
 from scf_editor.settings.completion import WalkSettings
 
 SHAPE = (256, 256)
@@ -40,6 +42,39 @@ def test_matching_is_the_best_of_all(seed):
     chosen = best_matching(*pairs.T, weights)
     assert len(set(pairs[chosen].ravel())) == 2 * len(chosen)
     assert weights[chosen].sum() == pytest.approx(heaviest(np.column_stack([pairs, weights]).tolist()), abs=1e-4)
+
+
+@pytest.mark.parametrize(("lightest", "heaviest"), [(1, 3), (50, 60), (1, 1000), (1000, 1100)])
+def test_matching_equals_a_librarys_where_blossoms_nest(lightest, heaviest):
+    random = np.random.default_rng(heaviest)
+    for count in random.integers(5, 60, 40):
+        pairs = random.permutation(list(combinations(range(count), 2)))[: int(count * random.uniform(1, 5))]
+        weights = random.integers(lightest, heaviest, len(pairs))
+        chosen, graph = best_matching(*pairs.T, weights), networkx.Graph()
+        graph.add_weighted_edges_from(np.column_stack([pairs, weights]).tolist())
+        assert len(set(pairs[chosen].ravel())) == 2 * len(chosen)
+        assert weights[chosen].sum() == sum(graph.edges[e]["weight"] for e in networkx.max_weight_matching(graph))
+
+
+def test_candidates_are_the_twelve_cheapest_of_all():
+    keypoints = np.random.default_rng(0).uniform(0, (900, 300, 360), (600, 3))
+    distances = np.linalg.norm(keypoints[:, None, :2] - keypoints[:, :2], axis=2) / 40 + 1e-12
+    costs = distances + np.array([[bend_between(a, b) for b in keypoints] for a in keypoints]) / distances
+    wanted = {(min(i, j), max(i, j)) for i, row in enumerate(costs) for j in row.argsort()[:12] if row[j] < np.inf}
+    assert set(zip(*model_of(keypoints).candidates(np.full(600, Role.AUTO)), strict=True)) == wanted
+
+
+def test_a_crowd_is_paired_with_steady_progress_and_can_be_cancelled():
+    model, roles = model_of(np.random.default_rng(0).uniform(0, 360, (200, 3))), np.full(200, Role.AUTO)
+    shares = []
+    join_keypoints(model, roles, progress=shares.append)
+    assert np.diff([0, *shares, 1]) == pytest.approx(0.06, abs=0.0601)
+
+    def cancel(share):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        join_keypoints(model, roles, progress=cancel)
 
 
 @pytest.mark.parametrize("start", [0, 17, 90])

@@ -1,22 +1,23 @@
 """Choosing which keypoints join, and tracing those that do."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-import rustworkx
 
+from scf_editor.fields.blossoms import heaviest_matching
 from scf_editor.fields.gaps import bend_between, may_join
 from scf_editor.fields.green import green_function, pair_affinities
 from scf_editor.fields.tracing import TraceError, bezier_points, trace_pair
 from scf_editor.geometry import Curve, Role
-from scf_editor.kernels import kernel
+from scf_editor.kernels import kernel, parallel_map
+from scf_editor.progress import Progress, no_progress, portion
 
 WEAKEST_LINK = -11.0
 """The log affinity, relative to a straight pair one gap apart, below which keypoints stay unjoined."""
 
 _CELLS_PER_GAP = 128
 _MAX_CANDIDATES = 12  # for each keypoint
+_KEYPOINTS_PER_CALL = 500
 
 
 class Unjoined(NamedTuple):
@@ -102,12 +103,18 @@ class PairModel:
         both_ways = sum(pair_affinities(self._green, self._keypoints, *p) for p in ((first, second), (second, first)))
         return np.log(both_ways / (2 * self._reference) + 1e-12)
 
-    def candidates(self, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def candidates(self, roles: np.ndarray, progress: Progress = no_progress) -> tuple[np.ndarray, np.ndarray]:
         """The index pairs, lower index first, in which one is among the other's likeliest partners."""
-        nearest = _likeliest(self._keypoints, roles, _CELLS_PER_GAP)
-        pairs = np.column_stack([np.nonzero(nearest >= 0)[0], nearest[nearest >= 0]])
-        first, second = np.ascontiguousarray(np.unique(np.sort(pairs, axis=1), axis=0).T)
-        return first, second
+        count, order = len(roles), np.argsort(self._keypoints[:, 0], kind="stable")
+        keypoints, roles, nearest = self._keypoints[order], roles[order], np.full((count, _MAX_CANDIDATES), -1)
+
+        def fill(start: int) -> None:
+            progress(start / count)
+            _likeliest(keypoints, roles, start, min(start + _KEYPOINTS_PER_CALL, count), nearest)
+
+        parallel_map(fill, range(0, count, _KEYPOINTS_PER_CALL))
+        own, other = order[np.nonzero(nearest >= 0)[0]], order[nearest[nearest >= 0]]
+        return np.divmod(np.unique(np.minimum(own, other) * count + np.maximum(own, other)), count)
 
     def trace(self, first: int, second: int, confidence: float = 1.0) -> Curve:
         """The curve from one keypoint to another. Raises TraceError if there is none."""
@@ -115,27 +122,15 @@ class PairModel:
         return Curve(bezier_points(controls), confidence, *self.walk, (first, second))
 
 
-def best_matching(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> list[int]:
-    """The candidates, by position, that have the most weight in all and use no keypoint twice."""
-    edges = [(int(first[i]), int(second[i]), int(i)) for i in np.flatnonzero(weights > 0)]
-    # Matching takes cubic time, so each connected part is matched alone.
-    part_of = {node: n for n, nodes in enumerate(rustworkx.connected_components(_graph(edges))) for node in nodes}
-    parts = defaultdict(list)
-    for edge in edges:
-        parts[part_of[edge[0]]].append(edge)
-    chosen: list[int] = []
-    for part in parts.values():
-        local = {node: n for n, node in enumerate(sorted({node for edge in part for node in edge[:2]}))}
-        graph = _graph([(local[a], local[b], i) for a, b, i in part])
-        matched = rustworkx.max_weight_matching(graph, weight_fn=lambda i: int(weights[i] * 1e6) + 1)
-        chosen += [graph.get_edge_data(*pair) for pair in matched]
-    return sorted(chosen)
-
-
-def _graph(edges: list[tuple[int, int, int]]) -> "rustworkx.PyGraph[None, int]":
-    graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()
-    graph.extend_from_weighted_edge_list(edges)
-    return graph
+def best_matching(
+    first: np.ndarray, second: np.ndarray, weights: np.ndarray, progress: Progress = no_progress
+) -> list[int]:
+    """The candidates, by position, that have the most weight in all and use no keypoint twice. No pair may repeat."""
+    useful = np.flatnonzero(weights > 0)
+    keypoints, ends = np.unique([first[useful], second[useful]], return_inverse=True)
+    whole = (weights[useful] * 1e6).astype(np.int64) + 1
+    mates = heaviest_matching(len(keypoints), zip(*ends.tolist(), whole.tolist(), strict=True), progress)
+    return list(useful[np.array(mates, int)[ends[0]] == ends[1]].tolist())
 
 
 def link_weights(log_affinity: np.ndarray) -> np.ndarray:
@@ -147,15 +142,18 @@ def candidate_list(*columns: np.ndarray) -> list[Candidate]:
     return [Candidate(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def join_keypoints(model: PairModel, roles: np.ndarray, rules: Rules = NO_RULES) -> Completion:
+def join_keypoints(
+    model: PairModel, roles: np.ndarray, rules: Rules = NO_RULES, progress: Progress = no_progress
+) -> Completion:
     """Pair keypoints by affinity, leaving single those that fit nobody, and trace each pair."""
-    first, second = model.candidates(roles)
+    first, second = model.candidates(roles, portion(progress, 0, 0.1))
     log_affinity = model.log_affinity(first, second)
     weights = link_weights(log_affinity)
     result = Completion([], [], candidate_list(first, second, log_affinity, weights))
-    chosen = best_matching(first, second, weights * rules.allow(first, second))
+    chosen = best_matching(first, second, weights * rules.allow(first, second), portion(progress, 0.1, 0.25))
     pairs = [*sorted(rules.forced), *(result.candidates[i][:2] for i in chosen)]
-    for a, b in pairs:
+    for done, (a, b) in enumerate(pairs):
+        progress(0.25 + 0.75 * done / len(pairs))
         try:
             result.curves.append(model.trace(*((b, a) if roles[a] == Role.SINK or roles[b] == Role.SOURCE else (a, b))))
         except TraceError as error:
@@ -173,17 +171,24 @@ def join_keypoints(model: PairModel, roles: np.ndarray, rules: Rules = NO_RULES)
 
 
 @kernel
-def _likeliest(keypoints: np.ndarray, roles: np.ndarray, gap: float) -> np.ndarray:
-    """N x _MAX_CANDIDATES partners, padded with -1, by a rough cost of length and bend."""
-    partners = np.full((len(keypoints), _MAX_CANDIDATES), -1)
-    for i in range(len(keypoints)):
-        costs, worst = np.full(_MAX_CANDIDATES, np.inf), 0
-        for j in range(len(keypoints)):
-            dx, dy = keypoints[j, 0] - keypoints[i, 0], keypoints[j, 1] - keypoints[i, 1]
-            distance = np.sqrt(dx * dx + dy * dy) / gap
-            if distance < costs[worst] and may_join(roles[i], roles[j]):
-                cost = distance + bend_between(keypoints[i], keypoints[j]) / max(distance, 1e-3)
-                if cost < costs[worst]:
-                    costs[worst], partners[i, worst] = cost, j
-                    worst = int(costs.argmax())
-    return partners
+def _likeliest(keypoints: np.ndarray, roles: np.ndarray, start: int, stop: int, partners: np.ndarray) -> None:
+    """Fill in some rows of `partners` by a rough cost of length and bend. The keypoints are sorted by x."""
+    costs = np.empty(_MAX_CANDIDATES)
+    for i in range(start, stop):
+        costs[:], worst = np.inf, 0
+        for offset in range(1, len(keypoints)):
+            in_reach = False
+            for j in (i - offset, i + offset):
+                if not 0 <= j < len(keypoints):
+                    continue
+                dx, dy = keypoints[j, 0] - keypoints[i, 0], keypoints[j, 1] - keypoints[i, 1]
+                distance = np.sqrt(dx * dx + dy * dy) / _CELLS_PER_GAP
+                in_reach |= abs(dx) < costs[worst] * _CELLS_PER_GAP
+                if distance < costs[worst] and may_join(roles[i], roles[j]):
+                    cost = distance + bend_between(keypoints[i], keypoints[j]) / max(distance, 1e-3)
+                    if cost < costs[worst]:
+                        costs[worst], partners[i, worst] = cost, j
+                        for k in range(_MAX_CANDIDATES):
+                            worst = k if costs[k] > costs[worst] else worst
+            if not in_reach:
+                break
