@@ -85,6 +85,12 @@ def test_the_support_follows_the_completion_field():
     assert np.corrcoef(spread[ring].ravel(), (field.source * distance[..., None])[ring].ravel())[0, 1] > 0.98
 
 
+def test_skipping_the_walks_that_miss_a_tile_changes_nothing_in_it():
+    patch = np.random.default_rng(5).integers(volumes.CERTAIN // 10, size=(60, 70, ORIENTATIONS), dtype=np.uint16)
+    whole, inner = support.source_field(patch), support.source_field(patch, margin=22)
+    assert np.array_equal(whole[44:-44, 44:-44], inner[44:-44, 44:-44]) and inner.sum() < 0.6 * whole.sum()
+
+
 @pytest.mark.parametrize("count", [0, 5, 64, 5000])
 def test_batches_give_the_plain_perceptron(count):
     network = volumes.shipped_network("field")

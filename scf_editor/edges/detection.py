@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scf_editor.drawings.strokes import packed, unpacked
 from scf_editor.edges.features import WIDTHS, Pyramid
-from scf_editor.edges.links import SIGMA, TAU, sureness_of
+from scf_editor.edges.links import SIGMA, TAU, sureness_of, surpluses_of
 from scf_editor.edges.operators import ANGLES
 from scf_editor.edges.outlines import edge_map, join_fragments
 from scf_editor.edges.ridges import trace_fragments
@@ -159,23 +160,24 @@ def trace_edges(
     usual = _THRESHOLD * min(max(evidence.clarity, _CLARITIES[0]), _CLARITIES[1]) ** 0.2
     threshold = usual * _THRESHOLD_RANGE ** (1 - 2 * settings.sensitivity)
     fragments = trace_fragments(volume, threshold, _FRAGMENT_COST * stride_for(grid), portion(progress, 0, 0.4))
-    if all(sureness_of([fragment], threshold) < _BEYOND_CHANCE for fragment in fragments):
+    if (sureness_of(surpluses_of(fragments, threshold)) < _BEYOND_CHANCE).all():
         fragments = []
     outlines = join_fragments(fragments, volume, threshold, settings.completion, portion(progress, 0.4, 0.9))
     last_pixel = np.subtract(evidence.shape[::-1], 1)
 
-    def upscaled(points: np.ndarray) -> np.ndarray:
+    def upscaled(paths: list[np.ndarray]) -> list[np.ndarray]:
         progress(0.9)
-        return np.minimum(np.maximum(points * grid.step + (grid.x, grid.y), 0), last_pixel)
+        points, bounds = packed(paths)
+        return unpacked(np.clip(points * grid.step + (grid.x, grid.y), 0, last_pixel), bounds)
 
     # A curve that the middle sensitivity only just keeps has a confidence of about a half.
     confidences = [strength / (strength + usual * (1 - strength)) for strength in outlines.strengths]
     return EdgeStages(
         evidence,
-        [upscaled(fragment.points) for fragment in fragments],
-        np.column_stack([upscaled(outlines.keypoints[:, :2]), outlines.keypoints[:, 2]]),
+        upscaled([fragment.points for fragment in fragments]),
+        np.column_stack([*upscaled([outlines.keypoints[:, :2]]), outlines.keypoints[:, 2]]),
         SIGMA / grid.step**0.5,
         TAU * grid.step,
-        [upscaled(points) for points in outlines.completions],
-        [Curve(upscaled(path), confidence) for path, confidence in zip(outlines.paths, confidences, strict=True)],
+        upscaled(outlines.completions),
+        list(map(Curve, upscaled(outlines.paths), confidences)),
     )

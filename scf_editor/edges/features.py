@@ -19,10 +19,11 @@ from scf_editor.edges.operators import (
     respond,
 )
 from scf_editor.edges.scales import Downscaled
-from scf_editor.edges.volumes import Tile, padded_part, stride_for
+from scf_editor.edges.volumes import BATCH, Tile, padded_part, stride_for
 from scf_editor.geometry import direction
 from scf_editor.kernels import fast_kernel
 from scf_editor.progress import Progress, no_progress
+from scf_editor.simd import LANES, load, multiply_add, splat, store
 
 OCTAVES = 4
 WIDTHS = (0.9, 2.1, 4.3, 8.6)
@@ -34,6 +35,7 @@ _LEAST_VOTE, _VOTE_PER_SURROUND, _HIGHEST_BAR = 0.4, 0.95, 11.0
 _STRICTER = 1.15  # at full size, where there is most to weigh and least noise
 _THIN_LINE = np.float32(5)
 _SURROUNDS, _PER_OCTAVE = 7, 6
+_PLANES = 2 * LANES  # room for an octave's responses in three channels
 _FLATNESS, _NEAR_SURROUND, _FAR_SURROUND = 0, 3, 4
 _FLAT = 0.3  # a squared Sobel gradient that is lost in rounding
 
@@ -68,13 +70,13 @@ class Pyramid:
         self._constants = np.array([1 / max(small.span, 1), *small.noise_shares, 1 / small.grid.step], np.float32)
 
     def candidates(self, tile: Tile) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each orientation: the flat indices in the volume at which the operators respond, and N x FEATURES."""
+        """In batches: the flat indices in the volume at which the operators respond, and N x FEATURES."""
         derived = []
         for octave, level in enumerate(self._levels):
             rows, columns = (slice(s.start >> octave, ((s.stop - 1) >> octave) + 2 + 2 * MARGIN) for s in tile)
             derived.append(derivatives(level[:, rows, columns], _GAINS[octave]))
         box = np.array([(s.start, s.stop, side) for s, side in zip(tile, self._lightness.shape, strict=True)])
-        around = _surround_at(self._surround, box)
+        around = _surround_at(self._surround, box, 2)
         bar = np.minimum(_LEAST_VOTE + _VOTE_PER_SURROUND * around[..., _FAR_SURROUND], _HIGHEST_BAR)
         bar *= 1 - 0.7 * around[..., _FLATNESS]
         if self._stride == 2:
@@ -87,8 +89,11 @@ class Pyramid:
             ys, xs = np.nonzero(_responding(responses, bar))
             steps, shares = _lattice(orientation)
             offsets = np.array([steps[:, 0] * tones[0].size, steps[:, 1:] @ (tones.shape[2], 1)])
-            features = _describe(ys, xs, responses, around, tones, offsets, shares, self._constants, box)
-            yield ((ys + box[0, 0]) * box[1, 2] + xs + box[1, 0]) * ORIENTATIONS + orientation, features
+            coarse = tuple(_interleaved(planes, MARGIN) for planes in responses[1:])
+            known = responses[0], coarse, around, tones, offsets, shares, self._constants, box
+            places = ((ys + box[0, 0]) * box[1, 2] + xs + box[1, 0]) * ORIENTATIONS + orientation
+            for batch in (np.s_[start : start + BATCH] for start in range(0, len(places), BATCH)):
+                yield places[batch], _describe(ys[batch], xs[batch], *known)
 
 
 def _padded(plane: np.ndarray) -> np.ndarray:
@@ -114,7 +119,7 @@ def _surround(levels: list[list[np.ndarray]], progress: Progress) -> np.ndarray:
             energy = cv2.pyrDown(energy)
         for sigma in (1.0 + 0.5 * octave, 6.0):
             maps.append(np.sqrt(cv2.GaussianBlur(energy, (0, 0), sigma)) * np.float32(_GAINS[octave] / 4))
-    return np.pad(maps, ((0, 0), (0, 1), (0, 1)), "edge")
+    return _interleaved(np.pad(maps, ((0, 0), (0, 1), (0, 1)), "edge"), 0)
 
 
 @cache
@@ -133,25 +138,40 @@ def _lattice(orientation: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @fast_kernel
-def _read(planes: np.ndarray, y: int, x: int, octave: int, margin: int, out: np.ndarray, at: int) -> None:
-    """An octave's planes, interpolated at a cell of the finest, into row `at`."""
-    row, column = np.uintp((y >> octave) + margin), np.uintp((x >> octave) + margin)
-    size, one = 1 << octave, np.uintp(1)
-    down, right = np.float32(y & (size - 1)) / np.float32(size), np.float32(x & (size - 1)) / np.float32(size)
-    for i in range(len(planes)):
-        top = planes[i, row, column] + right * (planes[i, row, column + one] - planes[i, row, column])
-        below = planes[i, row + one, column]
-        out[at, i] = top + down * (below + right * (planes[i, row + one, column + one] - below) - top)
+def _interleaved(planes: np.ndarray, margin: int) -> np.ndarray:
+    """h x w x whole lanes: planes without their margin, laid out for `_read`."""
+    count, height, width = planes.shape
+    cells = np.zeros((height - 2 * margin, width - 2 * margin, -(-count // LANES) * LANES), np.float32)
+    for y in range(len(cells)):
+        for i in range(count):
+            for x in range(cells.shape[1]):
+                cells[y, x, i] = planes[i, np.uintp(y + margin), np.uintp(x + margin)]
+    return cells
 
 
 @fast_kernel
-def _surround_at(surround: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """A tile's h x w x _SURROUNDS. `box` has rows (start, stop, the image's side)."""
-    result = np.empty((box[0, 1] - box[0, 0], box[1, 1] - box[1, 0], _SURROUNDS), np.float32)
-    for y in range(len(result)):
-        row = result[y]
-        for x in range(len(row)):
-            _read(surround, y + box[0, 0], x + box[1, 0], 2, 0, row, x)
+def _read(cells: np.ndarray, y: int, x: int, octave: int, out: np.ndarray, at: int) -> None:
+    """An octave's `_interleaved` planes, interpolated at a cell of the finest, into `out` from a flat index on."""
+    _, width, depth = cells.shape
+    size, corner = 1 << octave, ((y >> octave) * width + (x >> octave)) * depth
+    down, right = (
+        splat(np.float32(y & (size - 1)) / np.float32(size)),
+        splat(np.float32(x & (size - 1)) / np.float32(size)),
+    )
+    for i in range(0, depth, LANES):
+        top, below = load(cells, corner + i), load(cells, corner + i + width * depth)
+        top = multiply_add(right, load(cells, corner + i + depth) - top, top)
+        below = multiply_add(right, load(cells, corner + i + (width + 1) * depth) - below, below)
+        store(out, at + i, multiply_add(down, below - top, top))
+
+
+@fast_kernel
+def _surround_at(surround: np.ndarray, box: np.ndarray, octave: int) -> np.ndarray:
+    """A tile's h x w x LANES. `box` has rows (start, stop, the image's side)."""
+    result = np.empty((box[0, 1] - box[0, 0], box[1, 1] - box[1, 0], LANES), np.float32)
+    for y in range(result.shape[0]):
+        for x in range(result.shape[1]):
+            _read(surround, y + box[0, 0], x + box[1, 0], octave, result, (y * result.shape[1] + x) * LANES)
     return result
 
 
@@ -185,7 +205,8 @@ def _responding(responses: tuple[np.ndarray, ...], bar: np.ndarray) -> np.ndarra
 def _describe(
     ys: np.ndarray,
     xs: np.ndarray,
-    responses: tuple[np.ndarray, ...],
+    finest: np.ndarray,
+    coarse: tuple[np.ndarray, ...],
     around: np.ndarray,
     tones: np.ndarray,
     offsets: np.ndarray,
@@ -195,15 +216,13 @@ def _describe(
 ) -> np.ndarray:
     """N x FEATURES for cells of a tile. They do not depend on hue, and they stay bounded at any contrast."""
     out, flat, stride = np.zeros((len(ys), FEATURES), np.float32), tones.ravel(), tones.shape[2]
-    first, second, third, fourth = responses
-    parts, one = np.zeros((OCTAVES, len(second)), np.float32), np.float32(1)
+    parts, one = np.zeros((OCTAVES, _PLANES), np.float32), np.float32(1)
     for n in range(len(ys)):
         y, x = ys[n], xs[n]
-        for i in range(len(first)):
-            parts[0, i] = first[i, y + MARGIN, x + MARGIN]
-        _read(second, y, x, 1, MARGIN, parts, 1)
-        _read(third, y, x, 2, MARGIN, parts, 2)
-        _read(fourth, y, x, 3, MARGIN, parts, 3)
+        for i in range(len(finest)):
+            parts[0, i] = finest[i, y + MARGIN, x + MARGIN]
+        for octave in range(1, OCTAVES):
+            _read(coarse[octave - 1], y, x, octave, parts, octave * _PLANES)
         damping = _add_operators(parts, around[y, x, _NEAR_SURROUND], out, n)
         out[n, _AT_SURROUND] = around[y, x, _FLATNESS]
         for i in range(1, _SURROUNDS):
@@ -236,7 +255,7 @@ def _describe(
 def _add_operators(parts: np.ndarray, surround: np.float32, out: np.ndarray, n: int) -> np.float32:
     """Fill in the operators' features, and return the factor that keeps them bounded."""
     step_size = bend_size = np.float32(1e-12)
-    for i in range(PROFILE, parts.shape[1], 3):
+    for i in range(PROFILE, PROFILE + 9, 3):
         # Project the channels on the colour of the step, and of the bend, that the octaves share.
         step = parts[0, i] + parts[1, i] + parts[2, i]
         bend = parts[0, i + 1] + parts[1, i + 1] + parts[2, i + 1]

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from scf_editor.edges.ridges import Fragment, probability_at
 from scf_editor.fields.gaps import bend_between, walk_for
@@ -11,7 +12,7 @@ from scf_editor.fields.pairing import PairModel, best_matching
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import angle_of, arc_lengths, direction, resample, turn
 from scf_editor.kernels import kernel
-from scf_editor.progress import Progress, no_progress
+from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.completion import WalkSettings
 
 GAP = 8.0
@@ -84,10 +85,14 @@ def corner_links(ends: np.ndarray, sizes: np.ndarray) -> list[Link]:
     return [Link(int(first[i]), int(second[i]), places[i, None]) for i in best_matching(first, second, worth)]
 
 
-def sureness_of(fragments: list[Fragment], threshold: float) -> float:
-    """How far a run of fragments stands above the threshold in all, as a z-score grows: with the root of the sum."""
-    surplus = sum(fragment.strengths.sum() / threshold - len(fragment.points) for fragment in fragments)
-    return min(float(np.sqrt(max(surplus, 0))), _SUREST)
+def surpluses_of(fragments: list[Fragment], threshold: float) -> np.ndarray:
+    """How far each fragment stands above the threshold in all."""
+    return np.array([fragment.strengths.sum() / threshold - len(fragment.points) for fragment in fragments])
+
+
+def sureness_of(surplus: np.ndarray) -> np.ndarray:
+    """It grows as a z-score does: with the root of the sum."""
+    return np.sqrt(np.clip(surplus, 0, _SUREST**2))
 
 
 def field_links(
@@ -112,14 +117,14 @@ def field_links(
     turns, tried = np.abs(turn(pairs[..., 2], turned[..., 2])), np.concatenate([pairs, turned])
     model, starts = PairModel(tried.reshape(-1, 3), GAP, SIGMA, TAU), 2 * np.arange(len(tried))
     progress(0)
-    worth = _FIELD_WEIGHT * model.log_affinity(starts, starts + 1) - _shortfalls(tried, volume, threshold)
+    worth = _FIELD_WEIGHT * model.log_affinity(starts, starts + 1)
     pull, in_reach = np.minimum(sureness[first], sureness[second]), np.bincount(np.concatenate([first, second]))
     rivals = in_reach[first] + in_reach[second] - 2
     smooth, cornered = worth.reshape(2, -1)
     smooth += _PULL * pull
     cornered += _CORNER_PULL * pull - _CORNER_COST - _RIVAL_COST * rivals - _TURN_COST * turns.sum(axis=1)
-    progress(0)
-    chosen, links = best_matching(first, second, np.maximum(smooth, cornered)), []
+    worth[worth > 0] -= _shortfalls(tried[worth > 0], volume, threshold)
+    chosen, links = best_matching(first, second, np.maximum(smooth, cornered), portion(progress, 0, 0)), []
     for done, i in enumerate(chosen):
         progress(done / len(chosen))
         points = pairs[i, :, :2]
@@ -139,22 +144,8 @@ def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def _neighbours(ends: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
     """The index pairs of ends within `reach` of each other."""
-    first, second = np.ascontiguousarray(_sweep(ends, np.argsort(ends[:, 0], kind="stable"), reach).T)
+    first, second = np.ascontiguousarray(KDTree(ends[:, :2]).query_pairs(reach, output_type="ndarray").T)
     return first, second
-
-
-@kernel
-def _sweep(ends: np.ndarray, order: np.ndarray, reach: float) -> np.ndarray:
-    pairs = []
-    for rank, i in enumerate(order):
-        for j in order[rank + 1 :]:
-            dx, dy = ends[j, 0] - ends[i, 0], ends[j, 1] - ends[i, 1]
-            if dx > reach:
-                break
-            if dx * dx + dy * dy <= reach * reach:
-                pairs.append(min(i, j))
-                pairs.append(max(i, j))
-    return np.array(pairs, np.int64).reshape(-1, 2)
 
 
 @kernel

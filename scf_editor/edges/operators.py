@@ -55,7 +55,8 @@ def respond(derived: np.ndarray, orientation: int) -> np.ndarray:
     channels, _, height, width = derived.shape
     steering, offsets, even, odd = _operator(orientation)
     result = np.zeros((PROFILE + 3 * channels, height * width), np.float32)
-    _respond(derived.reshape(channels, 9, -1), steering, offsets @ (1, width), even, odd, result)
+    _respond(derived.reshape(channels, 9, -1), steering, offsets @ (1, width), _REACH * (width + 1), even, odd, result)
+    np.sqrt(result[:PROFILE], out=result[:PROFILE])
     return result.reshape(-1, height, width)
 
 
@@ -102,10 +103,16 @@ def _half(slope: np.float32, bend: np.float32, peak: np.float32) -> np.float32:
 
 @fast_kernel
 def _respond(
-    derived: np.ndarray, steering: np.ndarray, offsets: np.ndarray, even: np.ndarray, odd: np.ndarray, out: np.ndarray
+    derived: np.ndarray,
+    steering: np.ndarray,
+    offsets: np.ndarray,
+    skip: int,
+    even: np.ndarray,
+    odd: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Planes are flat, so that a shift is one offset and every loop is long enough to vectorise."""
-    size, skip = derived.shape[2], np.abs(offsets).max()
+    size = derived.shape[2]
     count, half = size - 2 * skip, np.float32(0.5)
     steered, differences = np.empty(size, np.float32), np.empty((3, count), np.float32)
     response, imbalance, gradient = out[RESPONSE, skip:], out[IMBALANCE, skip:], out[GRADIENT]
@@ -143,7 +150,3 @@ def _respond(
         dx, dy = derived[channel, 0], derived[channel, 1]
         for i in range(size):
             gradient[i] += np.float32(16) * (dx[i] * dx[i] + dy[i] * dy[i])
-    for plane in range(PROFILE):
-        values = out[plane]
-        for i in range(size):
-            values[i] = np.sqrt(values[i])

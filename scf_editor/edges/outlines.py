@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from scf_editor.drawings.strokes import chains, packed
-from scf_editor.edges.links import OVERSHOOT, TOUCHING, Link, corner_links, ends_of, field_links, sureness_of
+from scf_editor.edges.links import (
+    OVERSHOOT,
+    TOUCHING,
+    Link,
+    corner_links,
+    ends_of,
+    field_links,
+    sureness_of,
+    surpluses_of,
+)
 from scf_editor.edges.ridges import Fragment
 from scf_editor.geometry import Curve
 from scf_editor.kernels import kernel
@@ -37,9 +46,10 @@ def join_fragments(
     is_open[[end for link in corners for end in link[:2]]] = False
     sureness, bridges = np.zeros(len(ends)), []
     if complete:
-        for _, entries in _chained(fragments, corners):
-            progress(0.1)
-            sureness[[entries[0], entries[-1] ^ 1]] = sureness_of([fragments[end // 2] for end in entries], threshold)
+        surpluses = surpluses_of(fragments, threshold).tolist()
+        for entries in chains(range(len(ends)), {a: b for link in corners for a, b in (link[:2], link[1::-1])}):
+            sureness[entries[0]] = sureness[entries[-1] ^ 1] = sum(surpluses[end // 2] for end in entries)
+        sureness = sureness_of(sureness)
         bridges = field_links(ends, np.flatnonzero(is_open), sureness, volume, threshold, portion(progress, 0.2, 0.8))
     reaches = is_open * np.clip(_STEM_PER_SURENESS * sureness, TOUCHING, _LONGEST_STEM)
     reaches[[end for link in bridges for end in link[:2]]] = 0
@@ -93,7 +103,8 @@ def _meet_stems(paths: list[np.ndarray], reaches: np.ndarray, shape: tuple[int, 
     if not paths:
         return []
     points, bounds = packed(paths)
-    kept, targets = _meet(points, bounds, reaches, np.full(shape[:2], -1, np.int32))
+    kept, targets = np.empty((len(paths), 2), np.int64), np.full((len(paths), 2), -1)
+    _meet(points, bounds, reaches, np.full(shape[:2], -1, np.int32), kept, targets)
     added = []
     for i in np.flatnonzero((targets >= 0).any(axis=1)):
         before, after = (points[target : target + 1] if target >= 0 else points[:0] for target in targets[i])
@@ -104,15 +115,19 @@ def _meet_stems(paths: list[np.ndarray], reaches: np.ndarray, shape: tuple[int, 
 
 @kernel
 def _meet(
-    points: np.ndarray, bounds: np.ndarray, reaches: np.ndarray, owners: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each path's two ends: the last point to keep, and the point of another path to end on, or -1."""
+    points: np.ndarray,
+    bounds: np.ndarray,
+    reaches: np.ndarray,
+    owners: np.ndarray,
+    kept: np.ndarray,
+    targets: np.ndarray,
+) -> None:
+    """For each path's two ends, fill in the last point to keep, and any point of another path to end on."""
     height, width = owners.shape
     earlier = np.empty(len(points), np.int32)  # with `owners`, a list of the points in each cell
     for i in range(len(points)):
         row, column = min(max(round(points[i, 1]), 0), height - 1), min(max(round(points[i, 0]), 0), width - 1)
         earlier[i], owners[row, column] = owners[row, column], i
-    kept, targets = np.empty((len(reaches), 2), np.int64), np.full((len(reaches), 2), -1)
     dropped, pinned = np.zeros(len(points), np.bool_), np.zeros(len(points), np.bool_)
     for path in range(len(reaches)):
         size = bounds[path + 1] - bounds[path]
@@ -146,7 +161,6 @@ def _meet(
                     dropped[end] = True
                     end += inward
                 kept[path, side] = end
-    return kept, targets
 
 
 def edge_map(curves: Sequence[Curve], shape: tuple[int, ...]) -> np.ndarray:

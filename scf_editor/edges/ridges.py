@@ -10,10 +10,11 @@ import numpy as np
 
 from scf_editor.edges.operators import ORIENTATIONS
 from scf_editor.edges.volumes import CERTAIN, likeliest
-from scf_editor.kernels import kernel
+from scf_editor.kernels import inner_kernel, kernel, parallel_map
 from scf_editor.progress import Progress, no_progress
 
 _BIN = np.pi / ORIENTATIONS
+_NORMALS = np.column_stack([wave(np.arange(ORIENTATIONS) * _BIN) for wave in (np.sin, np.cos)])
 _CELLS_PER_CALL, _SEEDS_PER_CALL = 200_000, 4000
 _SHADE, _SHADE_WIDTH = 3.0, 15  # the bar beside a certain edge, in thresholds, and how far it extends
 _LAG = 4  # steps before a trace's own points can stop it
@@ -49,14 +50,17 @@ def trace_fragments(
     """
     rows = max(_CELLS_PER_CALL // volume.shape[1], 1)
     bands = [slice(top, min(top + rows, len(volume))) for top in range(0, len(volume), rows)]
-    best, seeds = np.empty(volume.shape[:2], np.float32), []
-    for band in bands:
+    best = np.empty(volume.shape[:2], np.float32)
+
+    def seeds_in(band: slice) -> np.ndarray:
         progress(0.3 * band.start / len(volume))
         best[band] = likeliest(volume[band])
-        seeds.append(_peaks(volume, best, band.start, band.stop, threshold))
+        seeds = np.empty(best[band].size * ORIENTATIONS, np.int64)
+        return seeds[: _peaks(volume, best, band.start, band.stop, threshold, _NORMALS, seeds)].copy()
+
+    order = np.concatenate(parallel_map(seeds_in, bands))
     surest = cv2.blur(cv2.dilate(best, np.ones((_SHADE_WIDTH, _SHADE_WIDTH), np.uint8)), (_SHADE_WIDTH, _SHADE_WIDTH))
     bar = np.maximum(surest * np.float32(min(_SHADE * threshold, 0.6)), np.float32(threshold))
-    order = np.concatenate(seeds)
     order = order[np.argsort(CERTAIN - volume.ravel()[order], kind="stable")]
     claimed, fragments = np.zeros(volume.shape[:2], np.uint16), []
     path = np.empty((8 * sum(volume.shape[:2]) + 20_000, 5))
@@ -67,7 +71,7 @@ def trace_fragments(
     return fragments
 
 
-@kernel
+@inner_kernel
 def probability_at(volume: np.ndarray, x: float, y: float, radians: float) -> float:
     """The volume interpolated, from 0 to 1. Beyond its border it goes on unchanged."""
     height, width = volume.shape[:2]
@@ -83,28 +87,25 @@ def probability_at(volume: np.ndarray, x: float, y: float, radians: float) -> fl
     return total / CERTAIN
 
 
-@kernel
-def _peaks(volume: np.ndarray, best: np.ndarray, top: int, bottom: int, least: float) -> np.ndarray:
-    """The flat indices, in some rows, of values that are the largest across their edge and among nearby angles."""
-    found = []
+@inner_kernel
+def _peaks(
+    volume: np.ndarray, best: np.ndarray, top: int, bottom: int, least: float, normals: np.ndarray, found: np.ndarray
+) -> int:
+    """Fill in, and count, the flat indices of the values that are largest across their edge and among nearby angles."""
+    count = 0
     for y in range(top, bottom):
         for x in range(volume.shape[1]):
             for k in range(ORIENTATIONS if best[y, x] > least else 0):
-                value = volume[y, x, k]
-                if value > least * CERTAIN and value >= _rival(volume[y, x], k):
-                    dx, dy = np.sin(k * _BIN), np.cos(k * _BIN)
-                    left = probability_at(volume, x - dx, y - dy, k * _BIN)
-                    if value / CERTAIN >= max(left, probability_at(volume, x + dx, y + dy, k * _BIN)):
-                        found.append((y * volume.shape[1] + x) * ORIENTATIONS + k)
-    return np.array(found, np.int64)
-
-
-@kernel
-def _rival(values: np.ndarray, k: int) -> int:
-    rival = 0
-    for other in range(k - 3, k + 4):
-        rival = max(rival, values[other % ORIENTATIONS])
-    return rival
+                value = rival = volume[y, x, k]
+                if value <= least * CERTAIN:
+                    continue
+                for other in range(k - 3, k + 4):  # a negative index wraps round by itself
+                    rival = max(rival, volume[y, x, other - ORIENTATIONS * (other >= ORIENTATIONS)])
+                dx, dy = normals[k, 0], normals[k, 1]
+                if value == rival and value / CERTAIN >= probability_at(volume, x - dx, y - dy, k * _BIN):
+                    found[count] = (y * volume.shape[1] + x) * ORIENTATIONS + k
+                    count += value / CERTAIN >= probability_at(volume, x + dx, y + dy, k * _BIN)
+    return count
 
 
 @kernel
@@ -113,7 +114,7 @@ def _summit(before: float, value: float, after: float, limit: float) -> float:
     return min(max((after - before) / max(2 * (2 * value - before - after), 0.2 * value + 1e-9), -limit), limit)
 
 
-@kernel
+@inner_kernel
 def _settle(volume: np.ndarray, x: float, y: float, angle: float) -> tuple[float, float, float, float]:
     """Move sideways, then turn, towards the crest."""
     dx, dy = np.sin(angle), np.cos(angle)
@@ -125,20 +126,20 @@ def _settle(volume: np.ndarray, x: float, y: float, angle: float) -> tuple[float
     return x, y, angle, probability_at(volume, x, y, angle)
 
 
-@kernel
+@inner_kernel
 def _nearest(plane: np.ndarray, x: float, y: float) -> Any:
     return plane[min(max(round(y), 0), plane.shape[0] - 1), min(max(round(x), 0), plane.shape[1] - 1)]
 
 
-@kernel
+@inner_kernel
 def _is_claimed(claimed: np.ndarray, x: float, y: float, angle: float) -> bool:
     return bool(_nearest(claimed, x, y) >> (round(angle / _BIN) % ORIENTATIONS) & 1)
 
 
-@kernel
-def _claim(claimed: np.ndarray, point: np.ndarray) -> None:
+@inner_kernel
+def _claim(claimed: np.ndarray, path: np.ndarray, index: int) -> None:
     """Mark the cells beside a point, one bit for each nearby orientation, so that its edge is not traced twice."""
-    x, y, angle = point[0], point[1], point[2]
+    x, y, angle = path[index, 0], path[index, 1], path[index, 2]
     bits, sin, cos = 0, np.sin(angle), np.cos(angle)
     for k in range(int(np.ceil(angle / _BIN - _ANGLE_CLAIMED)), int(np.floor(angle / _BIN + _ANGLE_CLAIMED)) + 1):
         bits |= 1 << (k % ORIENTATIONS)
@@ -149,12 +150,17 @@ def _claim(claimed: np.ndarray, point: np.ndarray) -> None:
                 claimed[row, column] |= bits
 
 
-@kernel
-def _follow(volume: np.ndarray, bar: np.ndarray, claimed: np.ndarray, path: np.ndarray, start: int, way: int) -> int:
-    """Fill `path` from `start`, up or down, and return the last index filled.
+@inner_kernel
+def _note(claimed: np.ndarray, path: np.ndarray, index: int, point: tuple[float, float, float, float]) -> None:
+    """A path's rows are (x, y, angle, probability, 1 if clear of earlier traces)."""
+    for column in range(len(point)):
+        path[index, column] = point[column]
+    path[index, 4] = _nearest(claimed, point[0], point[1]) == 0
 
-    Its rows are (x, y, angle, probability, 1 if clear of earlier traces).
-    """
+
+@inner_kernel
+def _follow(volume: np.ndarray, bar: np.ndarray, claimed: np.ndarray, path: np.ndarray, start: int, way: int) -> int:
+    """Fill `path` from `start`, up or down, and return the last index filled."""
     height, width = volume.shape[:2]
     last = start
     while 0 < last < len(path) - 1:
@@ -164,11 +170,11 @@ def _follow(volume: np.ndarray, bar: np.ndarray, claimed: np.ndarray, path: np.n
         if value < _FLOOR * _nearest(bar, x, y) or not inside or (last != start and _is_claimed(claimed, x, y, angle)):
             break
         last += way
-        path[last] = x, y, angle, value, 0.0 if _nearest(claimed, x, y) else 1.0
+        _note(claimed, path, last, (x, y, angle, value))
         if abs(last - start) >= _LAG:
-            _claim(claimed, path[last - way * _LAG])
+            _claim(claimed, path, last - way * _LAG)
     for behind in range(min(_LAG, abs(last - start) + 1)):
-        _claim(claimed, path[last - way * behind])
+        _claim(claimed, path, last - way * behind)
     return last
 
 
@@ -192,19 +198,26 @@ def _trace(
     for seed in seeds:
         cell, k = divmod(seed, ORIENTATIONS)
         row, column = divmod(cell, volume.shape[1])
-        x, y, angle, value = _settle(volume, float(column), float(row), k * _BIN)
-        if value < bar[row, column] or claimed[row, column] >> k & 1 or _is_claimed(claimed, x, y, angle):
+        if claimed[row, column] >> k & 1:
             continue
-        path[middle] = x, y, angle, value, 0.0 if _nearest(claimed, x, y) else 1.0
-        last = _follow(volume, bar, claimed, path, middle, 1)
-        first = _follow(volume, bar, claimed, path, middle, -1)
+        x, y, angle, value = _settle(volume, float(column), float(row), k * _BIN)
+        if value < bar[row, column] or _is_claimed(claimed, x, y, angle):
+            continue
+        _note(claimed, path, middle, (x, y, angle, value))
+        first = last = middle
+        for way in (1, -1):
+            end = _follow(volume, bar, claimed, path, middle, way)
+            first, last = min(first, end), max(last, end)
         start, stop, total, best = first, first, 0.0, 0.0
         for i in range(first, last + 2):
             total += path[i, 3] / _nearest(bar, path[i, 0], path[i, 1]) - 1 if i <= last else -np.inf
             if total > best:
                 best, stop = total, i + 1
             if total <= 0 or total < best - cost:
-                if best > cost and stop - start > 3 and path[start:stop, 4].sum() >= _LEAST_CLEAR:
+                clear = 0.0
+                for j in range(start, stop):
+                    clear += path[j, 4]
+                if best > cost and stop - start > 3 and clear >= _LEAST_CLEAR:
                     found.append(_smoothed(path[start:stop]))
                 start, total, best = i + 1, 0.0, 0.0
     return found

@@ -30,8 +30,9 @@ Network = list[np.ndarray]
 """The matrices of a perceptron with ReLU between them. The first input and each layer's first unit are 1, for bias."""
 
 _TILE, _ALIGNMENT = 176, 8  # tiles start on cells of the coarsest octave
-_BATCH = 32  # so few rows at a time that BLAS starts no threads of its own, which stall when the cores are busy
-_CHUNK = 64 * _BATCH  # stays in the cache
+
+BATCH = 1024
+"""So many candidates stay in the cache, and OpenCV starts no threads for them."""
 
 
 @cache
@@ -73,13 +74,13 @@ def weigh(grid: Grid, candidates: Candidates, network: Network, progress: Progre
 
 def probabilities(network: Network, features: np.ndarray) -> np.ndarray:
     """N probabilities for N x F features."""
-    log_odds, whole = np.empty(len(features), np.float32), len(features) - len(features) % _BATCH
-    for start, stop in [(first, min(first + _CHUNK, whole)) for first in range(0, whole, _CHUNK)] + [(whole, None)]:
-        values = features[start:stop].reshape(-1, _BATCH if stop else 1, features.shape[1])
+    log_odds = np.empty(len(features), np.float32)
+    for start in range(0, len(features), BATCH):
+        values = features[start : start + BATCH]
         for matrix in network[:-1]:
             values = values @ matrix
-            np.maximum(values, 0, out=values)
-        log_odds[start:stop] = (values @ network[-1]).ravel()
+            cv2.threshold(values, 0, 0, cv2.THRESH_TOZERO, values)
+        log_odds[start : start + BATCH] = values @ network[-1][:, 0]
     return (1 + np.tanh(log_odds / 2)) / 2
 
 
