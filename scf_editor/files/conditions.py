@@ -2,12 +2,10 @@
 
 import csv
 import io
-import json
 import keyword
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache
 from itertools import islice
@@ -18,14 +16,15 @@ from typing import Any, NamedTuple
 from scf_editor.drawings.strokes import Drawing
 from scf_editor.errors import InputError, naming
 from scf_editor.files.access import concerning, read_small
+from scf_editor.files.records import text_of
 from scf_editor.files.set_tables import RESULT_COLUMNS
-from scf_editor.files.stimuli import read_design_drawing
+from scf_editor.files.stimuli import design_drawing_reader
 from scf_editor.settings.completion import WalkSettings
 from scf_editor.settings.display import Display
 from scf_editor.settings.record import Record
 from scf_editor.settings.stimuli import DESIGNS, design_from, design_type, plain_name
 from scf_editor.stimuli.cells import decimal_marks, setting_value
-from scf_editor.stimuli.conditions import Condition, check_count, derived_seed, pair_numbers
+from scf_editor.stimuli.conditions import MAX_CONDITIONS, Condition, derived_seed, pair_numbers
 
 _SETTINGS = {name for model in DESIGNS.values() for name in model.model_fields}
 _NUMBERS = _SETTINGS | {*Display.model_fields, *WalkSettings.model_fields}
@@ -34,13 +33,14 @@ KNOWN_COLUMNS = _INPUTS | {*RESULT_COLUMNS}
 SOURCE_LABEL = "drawing_source"
 
 _SEPARATORS = ",;\t|"
-_TITLE_ROWS = 50
+_TITLE_ROWS, _TITLE_LETTERS = 50, 100_000
+_MAX_COLUMNS, _MAX_LINES, _MAX_CELLS = 1000, 2**20, 20_000_000  # a sheet of Excel has 2**20 lines
+_NOT_GIVEN = "NA"  # as R writes an empty cell
+_TOO_MANY_CELLS = f"the table has more than the limit of {_MAX_CELLS:,} cells"
 _SAVE_AS = 'save the table as "CSV UTF-8"'
 # PsychoPy's Builder turns each heading into a variable of its script, where these mean something else.
 _BUILDER_NAMES = "x y t win level filename buttons keyboard core data event visual sound clock colors layout random"
 _RESERVED = {*keyword.kwlist, *_BUILDER_NAMES.split()}
-
-
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -62,11 +62,12 @@ def read_conditions(
     display, the image or the walk, and a `drawing`, stand in where a row says nothing.
     """
     with concerning(path := Path(path)):
-        separator, (_, headings), *rows = _rows(read_small(path))
+        separator, ((_, headings), *rows) = _rows(text_of(read_small(path)))
         columns = _columns(headings, rows)
-        check_count(len(rows))
         if not rows:
             raise InputError("the table has no rows under its header")
+        if len(rows) * len(columns) > _MAX_CELLS:  # short rows are filled up
+            raise InputError(_TOO_MANY_CELLS)
         numbers = [cell for _, row in rows for name, cell in zip(columns, row, strict=False) if name in _NUMBERS]
         marks = decimal_marks(numbers) or ({"."} if separator == "," and "," not in "".join(numbers) else set())
         mark = marks.pop() if len(marks) == 1 else ""
@@ -93,33 +94,49 @@ def identifier(heading: str) -> str:
     return f"column_{name}".rstrip("_") if name in _RESERVED or not name[:1].isalpha() else name
 
 
-def _rows(data: bytes) -> list[Any]:
-    """The separator, then the number and the cells of the header and of each row below it that holds anything."""
-    text = data.decode(json.detect_encoding(data), errors="replace")  # UTF-8, or Excel's "Unicode Text"
+def _rows(text: str) -> tuple[str, list[tuple[int, list[str]]]]:
+    """The separator; and the number and the cells of the header and of each row below it that holds anything."""
     if "\0" in text:
         raise InputError(f"this is not a table in plain text; {_SAVE_AS}")
+    if max(text.count("\n"), text.count("\r")) > _MAX_LINES:
+        raise InputError(f"the table has more than the limit of {_MAX_LINES:,} lines")
 
-    def split(separator: str, strict: bool) -> Any:
+    def split(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
         return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
 
     try:
         # The header is the row, under the separator, in which most cells are settings' names.
         known, _, first, separator = max(
-            (len({*map(plain_name, row)} & _INPUTS), -place, -index, separator)
+            (len({*map(plain_name, {*row})} & _INPUTS), -place, -index, separator)
             for place, separator in enumerate(_SEPARATORS)
-            for index, row in enumerate(islice(split(separator, False), _TITLE_ROWS))
+            for index, row in enumerate(islice(split(text[:_TITLE_LETTERS] + "\n", separator, False), _TITLE_ROWS))
         )
-        rows = list(islice(enumerate(split(separator, True), 1), -first, None))
-    except (csv.Error, ValueError) as error:
+        if not known:
+            raise InputError("no row names the columns; the header needs kind, and a column for each setting")
+        if text.count(separator) > _MAX_CELLS:
+            raise InputError(_TOO_MANY_CELLS)
+
+        def filled() -> Iterator[tuple[int, list[str]]]:
+            rows = islice(enumerate(split(text, separator, True), 1), -first, None)
+            return ((number, row) for number, row in rows if number == 1 - first or _holds_anything(row))
+
+        if next(islice(filled(), MAX_CONDITIONS + 1, None), None):
+            raise InputError(f"the table has more than the limit of {MAX_CONDITIONS:,} rows")
+        return separator, [(number, [cell.strip() for cell in row]) for number, row in filled()]
+    except csv.Error as error:
         raise InputError(f"this is not a CSV table, or a quotation mark is not closed ({error})") from None
-    if not known:
-        raise InputError("no row names the columns; the header needs kind, and a column for each setting")
-    stripped = [(number, [cell.strip() for cell in row]) for number, row in rows]
-    return [separator, *((n, row) for n, row in stripped if any(row[1:]) or (any(row) and row[0][0] != "#"))]
+
+
+def _holds_anything(row: list[str]) -> bool:
+    """False for a comment too."""
+    return bool("".join(row[1:]).strip() or (row and row[0].strip()[:1] not in ("", "#")))
 
 
 def _columns(headings: list[str], rows: list[tuple[int, list[str]]]) -> list[str]:
     """A setting's or a label's name for each heading, and "" where there is none."""
+    headings = headings[: max((place for place, heading in enumerate(headings, 1) if heading), default=0)]
+    if len(headings) > _MAX_COLUMNS:
+        raise InputError(f"the table has more than the limit of {_MAX_COLUMNS:,} columns")
     given, columns = {*map(plain_name, headings)}, list[str]()
     for place, heading in enumerate(headings, 1):
         if "\ufffd" in heading:
@@ -144,11 +161,12 @@ def _cells(columns: list[str], row: list[str]) -> dict[str, str]:
     for place, cell in enumerate(row):
         if cell and not (place < len(columns) and columns[place]):
             raise InputError(
-                f"{cell!r:.40} is in column {place + 1}, which has no heading; is a decimal comma unquoted?"
+                f"{cell!r:.40} is in column {place + 1}, which has no heading; "
+                "is a decimal comma unquoted, or has R written row names without one?"
             )
         if "\ufffd" in cell:
             raise InputError(f"{columns[place]} is not in UTF-8; {_SAVE_AS}")
-        if cell:
+        if cell and not (cell == _NOT_GIVEN and columns[place] in KNOWN_COLUMNS):
             cells[columns[place]] = cell
     if not cells.keys() & _INPUTS:
         raise InputError("the row sets nothing; fill it in or delete it")
@@ -157,22 +175,12 @@ def _cells(columns: list[str], row: list[str]) -> dict[str, str]:
 
 def _drawing_reader(folder: Path) -> Callable[[str, str | None], Drawing]:
     """Reads each drawing once, and each collection once, however many of its drawings the rows ask for."""
-
-    @cache
-    def collection(path: Path) -> dict[str, list[Drawing]]:
-        from scf_editor.files.drawings import drawing_names, read_drawings
-
-        found = defaultdict(list)
-        for number, (name, drawing) in enumerate(zip(drawing_names(path), read_drawings(path), strict=True), 1):
-            for key in {str(number), name.lower(), Path(name).stem.lower()}:
-                found[key].append(drawing)
-        return found
+    reader = cache(design_drawing_reader)
 
     @cache
     def read(name: str, which: str | None) -> Drawing:
-        path = folder / name.replace("\\", "/")
-        matches = collection(path)[which.lower()] if which and path.suffix.lower() == ".mat" else []
-        return matches[0] if len(matches) == 1 else read_design_drawing(path, which)
+        # pandas writes a column of whole numbers as 3.0 if one of its cells is empty.
+        return reader(folder / name.replace("\\", "/"))(which and re.sub(r"^(\d+)[.,]0+$", r"\1", which))
 
     return read
 

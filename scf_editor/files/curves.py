@@ -3,51 +3,70 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from scf_editor.colours import draw_paths
 from scf_editor.document import Picture
-from scf_editor.errors import InputError
-from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, write_small
+from scf_editor.errors import InputError, naming
+from scf_editor.files.access import concerning, read_small, suffix_of, write_small
 from scf_editor.files.images import write_picture
 from scf_editor.files.markup import svg_text
-from scf_editor.files.records import TypedRecord
+from scf_editor.files.records import TypedRecord, json_content
 from scf_editor.geometry import Curve
 from scf_editor.masks import window_of
 from scf_editor.pixels import display_rgb
 
 CURVE_SUFFIXES = (".json", ".svg", ".png")
 MAX_CURVES = 20_000
+_MAX_VALUES = 4_000_000
 _HOLE_COLOUR = (88, 88, 98)  # opaque, so that what was masked is not passed on
 
 
 class _CurveRecord(TypedRecord):
-    points: list[tuple[float, float]]
+    points: Annotated[list[tuple[float, float]], Field(fail_fast=True)]
     confidence: float = 1.0
 
 
 class _CurvesFile(TypedRecord):
-    curves: list[_CurveRecord]
+    curves: Annotated[list[_CurveRecord], Field(max_length=MAX_CURVES, fail_fast=True)]
     size: tuple[int, int] | None = None
 
 
 def read_curves(path: Path, shape: tuple[int, ...] | None = None) -> list[Curve]:
-    """Given an image's shape, curves that state another size are refused."""
+    """From JSON or SVG. Given an image's shape, curves that state another size are refused."""
     with concerning(path):
-        content = _CurvesFile.checked(parse_json(read_small(path)))
-        if len(content.curves) > MAX_CURVES:
-            raise InputError(f"{len(content.curves):,} curves are more than the limit of {MAX_CURVES:,}")
-        if shape and content.size and content.size != (shape[1], shape[0]):
-            width, height = content.size
-            raise InputError(f"the curves are for a {width} x {height} image, not for {shape[1]} x {shape[0]}")
-        curves = []
-        for index, record in enumerate(content.curves):
-            try:
-                curves.append(Curve(np.array(record.points), record.confidence))
-            except InputError as error:
-                raise InputError(f"curves[{index}]: {error}") from None
+        curves, size = _from_svg(path) if path.suffix.lower() == ".svg" else _from_json(read_small(path))
+        if shape and size and size != (shape[1], shape[0]):
+            raise InputError(f"the curves are for a {size[0]} x {size[1]} image, not for {shape[1]} x {shape[0]}")
         return curves
+
+
+def _from_json(data: bytes) -> tuple[list[Curve], tuple[int, int] | None]:
+    _check_count(data.count(b'"points"'))  # far quicker than parsing
+    content, curves = _CurvesFile.checked(json_content(data, _MAX_VALUES)), []
+    for index, record in enumerate(content.curves):
+        with naming(f"curves[{index}]"):
+            curves.append(Curve(np.array(record.points), record.confidence))
+    return curves, content.size
+
+
+def _from_svg(path: Path) -> tuple[list[Curve], tuple[int, int]]:
+    from scf_editor.drawings.painting import marks_drawing
+    from scf_editor.files.svg import read_svg
+
+    marks, shape = read_svg(path)
+    # Over a dark photo, a guide may well be drawn in the white of the page.
+    strokes = marks_drawing([mark._replace(colour=(0, 0, 0, 1.0)) for mark in marks], shape).strokes
+    _check_count(len(strokes))
+    return [Curve(stroke) for stroke in strokes], shape[::-1]
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_CURVES:
+        raise InputError(f"{count:,} curves are more than the limit of {MAX_CURVES:,}")
 
 
 def write_curves(

@@ -10,7 +10,7 @@ from scf_editor.document import Document, Picture
 from scf_editor.drawings.scans import is_drawing
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning
-from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing, read_drawing_picture
+from scf_editor.files.drawings import DRAWING_SUFFIXES, read_painted_drawing
 from scf_editor.files.images import IMAGE_SUFFIXES, read_picture
 from scf_editor.files.projects import PROJECT_SUFFIX, read_project
 from scf_editor.files.scenes import SCENE_SUFFIXES, read_scene
@@ -37,11 +37,12 @@ def read_document(path: Path, which: int | str | None = None) -> Document:
         return lines_document(path.stem, replace(page.lines, segments=segments), shape)
     if suffix not in DRAWING_SUFFIXES:
         return picture_document(path.stem, read_picture(path))
-    document = Document.new(path.stem, read_drawing_picture(path, which))
+    drawing, picture = read_painted_drawing(path, which)
+    document = Document.new(path.stem, picture)
     document.settings, document.view = DocumentSettings(as_drawing=True), ViewSettings(task="field")
-    document.drawing = read_drawing(path, which)
+    document.drawing = drawing
     with suppress(InputError):  # too many to group is no reason not to open it
-        document.lines = Lines.of(drawing_segments(document.drawing.strokes))
+        document.lines = Lines.of(drawing_segments(drawing.strokes))
     return document
 
 

@@ -1,6 +1,7 @@
 """Projects: a zip of `project.json` and NumPy arrays. docs/projects.md describes the format."""
 
 import json
+import math
 import zipfile
 import zlib
 from itertools import pairwise
@@ -12,13 +13,14 @@ import numpy as np
 from pydantic import Field
 
 from scf_editor.document import MASK_NAMES, Document, Edits, Picture, Tags
-from scf_editor.drawings.strokes import Drawing, packed, unpacked
+from scf_editor.drawings.strokes import MAX_POINTS, MAX_STROKES, Drawing, packed, unpacked
 from scf_editor.errors import InputError
-from scf_editor.files.access import MAX_TEXT_BYTES, concerning, parse_json, writing
+from scf_editor.files.access import MAX_TEXT_BYTES, concerning, writing
 from scf_editor.files.arrays import add_array
-from scf_editor.geometry import MAX_KEYPOINTS, Curve, Keypoint, Role, as_keypoints
+from scf_editor.files.records import json_content
+from scf_editor.geometry import MAX_COORDINATE, MAX_KEYPOINTS, MAX_SEGMENTS, Curve, Keypoint, Role, as_keypoints
 from scf_editor.lines import Lines
-from scf_editor.pixels import as_image
+from scf_editor.pixels import as_image, as_shape
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.document import DocumentSettings, ViewSettings
 from scf_editor.settings.grouping import Material
@@ -27,6 +29,13 @@ from scf_editor.settings.record import Record
 PROJECT_SUFFIX = ".scf"
 VERSION = 2
 MAX_UNPACKED_BYTES = 10 * 2**30
+_MAX_VALUES = 1_000_000
+_MAX_RATIO = 1032  # the most that Deflate can achieve
+_MAX_SIZES = dict.fromkeys(("segments", "truth", "taught"), 4 * MAX_SEGMENTS) | {
+    "profile": MAX_TEXT_BYTES,
+    "stroke_points": 2 * MAX_POINTS,
+    "stroke_bounds": MAX_STROKES + 1,
+}
 
 
 class _Header(Record):
@@ -39,7 +48,7 @@ class _LinesHeader(Record):
 
 class _DrawingHeader(Record):
     shape: tuple[int, int]
-    width: Annotated[float, Field(ge=0)]
+    width: Annotated[float, Field(ge=0, le=MAX_COORDINATE)]
 
 
 class _Manifest(_Header):
@@ -91,7 +100,7 @@ def read_project(path: Path) -> Document:
     with concerning(path):
         try:
             with zipfile.ZipFile(path) as archive:
-                return _read(archive)
+                return _read(archive, Path(path).stat().st_size)
         except _Refused:
             raise
         except InputError as error:
@@ -113,32 +122,22 @@ class _Refused(InputError):
     """A project that may be sound, but that this release will not open."""
 
 
-def _read(archive: zipfile.ZipFile) -> Document:
-    size = sum(member.file_size for member in archive.infolist())
-    if size > MAX_UNPACKED_BYTES or archive.getinfo("project.json").file_size > MAX_TEXT_BYTES:
-        raise _Refused(f"the project unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**30} GB")
-    content = parse_json(archive.read("project.json"))
+def _read(archive: zipfile.ZipFile, file_size: int) -> Document:
+    _check_members(archive, file_size)
+    with archive.open("project.json") as member:
+        content = json_content(member.read(MAX_TEXT_BYTES), _MAX_VALUES)
     if (version := _Header.checked(content).version) > VERSION:
         raise _Refused(f"a newer SCF Editor saved this project (format {version}); update to open it")
     manifest = _Manifest.checked(content)
+    _check_arrays(archive, manifest.retouched)
 
     def array(name: str) -> np.ndarray:
         with archive.open(f"{name}.npy") as member:
-            values = np.lib.format.read_array(member, allow_pickle=False)
-            if member.read(1):  # the checksum is tested only at the end
-                raise InputError(f"{name}.npy is longer than it says")
-            return values
+            return np.lib.format.read_array(member, allow_pickle=False)
 
-    original = as_image(array("original"))
-    fills = array("fills") if manifest.retouched else None
-    height, width = original.shape[:2]
-    bits = {name: array(name) for name in MASK_NAMES}
-    if (fills is not None and (fills.shape, fills.dtype) != (original.shape, _bits(original).dtype)) or any(
-        (mask.shape, mask.dtype) != ((height, -(-width // 8)), np.uint8) for mask in bits.values()
-    ):
-        raise InputError("its images and masks differ in size")
-    masks = {name: np.unpackbits(mask, axis=1, count=width).view(bool) for name, mask in bits.items()}
-    image = original if fills is None else _toggled(original, fills).view(original.dtype)
+    original = array("original")
+    masks = {name: np.unpackbits(array(name), axis=1, count=original.shape[1]).view(bool) for name in MASK_NAMES}
+    image = _toggled(original, array("fills")).view(original.dtype) if manifest.retouched else original
     picture = Picture(original, array("profile").tobytes(), manifest.tags)
     document = Document(
         manifest.name, picture, image, masks, manifest.edits, manifest.settings, manifest.detected, manifest.view
@@ -150,12 +149,60 @@ def _read(archive: zipfile.ZipFile) -> Document:
         if (
             bounds.dtype.kind != "i"
             or bounds.ndim != 1
-            or np.diff(bounds, prepend=-2, append=len(points) + 2).min() < 2
+            or len(bounds) < 2
+            or np.diff(bounds.astype(float), prepend=-2, append=len(points) + 2).min() < 2
         ):
             raise InputError("a stroke has fewer than two points")
-        document.drawing = Drawing(unpacked(points, bounds), manifest.drawing.shape, manifest.drawing.width)
-    as_keypoints([keypoint[:3] for keypoint in document.keypoints], document.shape)
-    if not all(0 < keypoint.role <= Role.AUTO for keypoint in document.keypoints):
-        raise InputError("a keypoint has no role")
+        document.drawing = Drawing(unpacked(points, bounds), as_shape(manifest.drawing.shape), manifest.drawing.width)
+    for keypoints in (document.edits.keypoints, document.detected or ()):
+        as_keypoints([keypoint[:3] for keypoint in keypoints], document.shape)
+        if not all(0 < keypoint.role <= Role.AUTO for keypoint in keypoints):
+            raise InputError("a keypoint has no role")
     document.edits.rules(document.edits.keypoints)  # KeyError if a link or a guide names one that is not there
     return document
+
+
+def _check_members(archive: zipfile.ZipFile, file_size: int) -> None:
+    size = sum(member.file_size for member in archive.infolist())
+    if size > MAX_UNPACKED_BYTES:
+        raise _Refused(f"the project unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**30} GB")
+    if archive.getinfo("project.json").file_size > MAX_TEXT_BYTES:
+        raise _Refused(f"project.json is larger than the limit of {MAX_TEXT_BYTES // 2**20} MB")
+    # zipfile unpacks the other methods without regard to the stated size.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in archive.infolist()):
+        raise _Refused("the project is packed by a method other than Deflate")
+    if size > _MAX_RATIO * file_size:
+        raise InputError("it is too short for what it lists")
+
+
+def _check_arrays(archive: zipfile.ZipFile, retouched: bool) -> None:
+    """From the headers alone: NumPy allocates whatever shape one claims."""
+    names = [name for name in ("original", "fills", *MASK_NAMES, *_MAX_SIZES) if f"{name}.npy" in archive.NameToInfo]
+    outlines = {name: _outline(archive, f"{name}.npy") for name in names}
+    try:
+        original = as_image(outlines["original"])
+    except InputError as error:
+        raise _Refused(str(error)) from None
+    height, width = original.shape[:2]
+    wanted = dict.fromkeys(MASK_NAMES, ((height, -(-width // 8)), np.dtype(np.uint8)))
+    if any((outlines[name].shape, outlines[name].dtype) != form for name, form in wanted.items()) or (
+        retouched and (outlines["fills"].shape, outlines["fills"].dtype) != (original.shape, _bits(original).dtype)
+    ):
+        raise InputError("its images and masks differ in size")
+    for name, most in _MAX_SIZES.items():
+        if name in outlines and outlines[name].size > most:
+            raise _Refused(f"{name}.npy holds more than the limit of {most:,} values")
+
+
+def _outline(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """An array of a member's shape and type that takes no memory."""
+    with archive.open(name) as member:
+        if np.lib.format.read_magic(member) != (1, 0):  # later ones may state a header of 4 GB
+            raise InputError(f"{name} is not in version 1 of NumPy's format")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        # Reading to the very end is what tests the checksum.
+        if member.tell() + math.prod(shape) * dtype.itemsize != archive.getinfo(name).file_size:
+            raise InputError(f"{name} is not as long as it says")
+    if dtype.kind not in "uif" or dtype.itemsize > 8 or not dtype.isnative:
+        raise InputError(f"{name} does not hold plain numbers")
+    return np.broadcast_to(np.zeros((), dtype), shape)

@@ -10,13 +10,13 @@ from pydantic import Field
 from scf_editor.document import Document, Edits, Picture
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning, read_small
-from scf_editor.files.records import TypedRecord
-from scf_editor.geometry import Keypoint, Role, as_keypoints
+from scf_editor.files.records import MAX_NESTING, TypedRecord, text_of
+from scf_editor.geometry import MAX_KEYPOINTS, Keypoint, Role, as_keypoints
 from scf_editor.pixels import check_size
 from scf_editor.settings.completion import FieldSettings
 
 SCENE_SUFFIXES = (".yml", ".yaml")
-_MAX_BYTES = 2 * 2**20
+_MAX_BYTES, _MAX_VALUES = 2 * 2**20, 10 * MAX_KEYPOINTS
 _LISTS = {"sources": Role.SOURCE, "sinks": Role.SINK, "keypoints": Role.AUTO}
 
 
@@ -35,17 +35,11 @@ class _Scene(TypedRecord, FieldSettings):
     sources: tuple[_Point, ...] = ()
     sinks: tuple[_Point, ...] = ()
     keypoints: tuple[_Point, ...] = ()
-    width: Annotated[int, Field(gt=0)]
-    height: Annotated[int | None, Field(gt=0)] = None
+    width: Annotated[int, Field(gt=0, le=2**31)]
+    height: Annotated[int | None, Field(gt=0, le=2**31)] = None
 
 
-class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
-    """libyaml's quick parser under Python's composer, which survives deep nesting."""
-
-    def __init__(self, data: bytes) -> None:
-        yaml.CSafeLoader.__init__(self, data)
-        yaml.composer.Composer.__init__(self)
-
+class _Loader(yaml.CSafeLoader):
     def flatten_mapping(self, node: yaml.MappingNode) -> None:
         """Refuse a repeated name, of which YAML would silently keep the last."""
         seen = set()
@@ -53,7 +47,7 @@ class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
             if not isinstance(key, yaml.ScalarNode):
                 raise InputError(f"line {key.start_mark.line + 1}: a name must be plain text")
             if key.value in seen:
-                raise InputError(f"line {key.start_mark.line + 1}: {key.value} is given twice")
+                raise InputError(f"line {key.start_mark.line + 1}: {' '.join(key.value.split()):.40} is given twice")
             seen.add(key.value)
         super().flatten_mapping(node)
         node.value = list({key.value: (key, value) for key, value in node.value}.values())  # merges may repeat names
@@ -86,10 +80,39 @@ def read_scene(path: Path) -> Document:
 
 
 def _parse(data: bytes) -> object:
+    text = text_of(data).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     try:
-        return yaml.load(data.replace("\N{NO-BREAK SPACE}".encode(), b" "), _Loader)  # as pasted from a web page
+        _check_size(text)
+        return yaml.load(text, _Loader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or getattr(error, "reason", "nested too deeply")
-        hint = "; indent with spaces, not tabs" if b"\n\t" in data else ""
+        hint = "; indent with spaces, not tabs" if "\n\t" in text else ""
         raise InputError(f"{f'line {mark.line + 1}: ' if mark else ''}this is not valid YAML ({cause}){hint}") from None
+
+
+def _check_size(text: str) -> None:
+    """Count before anything is built: merging an alias copies it, and libyaml crashes on deep nesting."""
+    values, points = 0, 0
+    starts: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}
+    for written, event in enumerate(yaml.parse(text, _Loader)):
+        if isinstance(event, yaml.ScalarEvent):
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = starts.pop()
+            sizes[anchor] = min(values - start, written)  # what it repeats is shared
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in starts):
+                raise InputError(f"the alias {event.anchor:.40} is inside what it stands for")
+            values += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            points += len(starts) == 2
+            starts.append((event.anchor, values))
+            values += 1
+        if len(starts) > MAX_NESTING:
+            raise InputError(f"the YAML is nested more than the limit of {MAX_NESTING} deep")
+        if points > MAX_KEYPOINTS or values > _MAX_VALUES:
+            raise InputError(
+                f"the scene has more than the limit of {MAX_KEYPOINTS:,} keypoints or {_MAX_VALUES:,} values"
+            )

@@ -1,6 +1,7 @@
 """Segments and their groups as JSON, as SVG, or as a picture."""
 
 import json
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -11,18 +12,19 @@ from pydantic import BeforeValidator, Field
 from scf_editor.colours import GROUP_COLOURS
 from scf_editor.document import Picture
 from scf_editor.errors import InputError
-from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, write_small
+from scf_editor.files.access import concerning, read_small, suffix_of, write_small
 from scf_editor.files.curves import CURVE_SUFFIXES
 from scf_editor.files.images import write_picture
 from scf_editor.files.markup import svg_text
-from scf_editor.files.records import TypedRecord
+from scf_editor.files.records import TypedRecord, json_content
+from scf_editor.geometry import MAX_SEGMENTS
 from scf_editor.lines import FREE, Lines
 from scf_editor.pixels import check_size, display_rgb
 from scf_editor.settings.grouping import Material
 from scf_editor.wording import counted
 
 SEGMENTS_SUFFIX = ".json"
-_MAX_BYTES = 16 * 2**20
+_MAX_BYTES, _MAX_VALUES = 16 * 2**20, 20 * MAX_SEGMENTS
 _PAGE, _PAGE_MARGIN = 800, 40
 _USUAL_SIDES = 64, 8000
 
@@ -33,10 +35,26 @@ def _flattened(row: Any) -> Any:
     return [value for part in row for value in part] if nested else row
 
 
+def _label_name(label: Any) -> str:
+    """Empty for none. "Wing " is "wing", and "2" is 2."""
+    if isinstance(label, list | dict):
+        raise ValueError("a label must be a number or a name")
+    name = unicodedata.normalize("NFKC", "" if label is None else str(label)).strip().casefold()
+    try:
+        return repr(float(name) + 0.0) if float(name) >= 0 else ""  # pandas writes NaN for none
+    except ValueError:
+        return name
+
+
+_Segment = Annotated[tuple[float, float, float, float], BeforeValidator(_flattened)]
+_Side = Annotated[int, Field(gt=0, le=2**31)]
+_ROWS = Field(max_length=MAX_SEGMENTS, fail_fast=True)
+
+
 class _SegmentsFile(TypedRecord):
-    segments: list[Annotated[tuple[float, float, float, float], BeforeValidator(_flattened)]]
-    size: tuple[Annotated[int, Field(gt=0)], Annotated[int, Field(gt=0)]] | None = None
-    labels: list[float | str | None] = []
+    segments: Annotated[list[_Segment], _ROWS]
+    size: tuple[_Side, _Side] | None = None
+    labels: Annotated[list[Annotated[str, BeforeValidator(_label_name)]], _ROWS] = []
     material: Material | None = None
 
 
@@ -68,7 +86,7 @@ class Page(NamedTuple):
 def read_segments(path: Path, labelled: bool = True) -> Page:
     """Labels may be numbers or names; null, or a negative number, is none. Unless `labelled`, they are not read."""
     with concerning(path):
-        data = parse_json(read_small(path, _MAX_BYTES))
+        data = json_content(read_small(path, _MAX_BYTES), _MAX_VALUES)
         data = {"segments": data} if isinstance(data, list) else data
         if isinstance(data, dict) and not labelled:
             data = {name: value for name, value in data.items() if name.lower() != "labels"}
@@ -77,18 +95,9 @@ def read_segments(path: Path, labelled: bool = True) -> Page:
             counts = counted(len(content.labels), "label"), counted(len(content.segments), "segment")
             raise InputError(f"it has {counts[0]} for {counts[1]}")
         numbers: dict[str, int] = {}
-        names = [_label_name(label) for label in content.labels]
-        truth = [numbers.setdefault(name, len(numbers)) if name else FREE for name in names] or None
+        truth = [numbers.setdefault(name, len(numbers)) if name else FREE for name in content.labels] or None
         lines = Lines.of(content.segments, content.material, truth)
     return Page(lines, (content.size[1], content.size[0]) if content.size else None)
-
-
-def _label_name(label: float | str | None) -> str:
-    """Empty for none. "Wing " is "wing", and "2" is 2."""
-    try:
-        return "" if label is None or float(label) < 0 else repr(float(label))
-    except ValueError:
-        return str(label).strip().casefold()
 
 
 def write_groups(

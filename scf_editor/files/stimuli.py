@@ -2,17 +2,21 @@
 
 import base64
 import json
+from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated, Any
 
 import cv2
 import numpy as np
+from pydantic import Field
 
-from scf_editor.drawings.strokes import Drawing, is_closed
+from scf_editor.drawings.strokes import MAX_POINTS, MAX_STROKES, Drawing, is_closed
 from scf_editor.errors import InputError
-from scf_editor.files.access import concerning, parse_json, read_small, suffix_of, write_small
+from scf_editor.files.access import concerning, read_small, suffix_of, write_small
 from scf_editor.files.markup import svg_text
-from scf_editor.files.records import TypedRecord
-from scf_editor.geometry import Curve, resample
+from scf_editor.files.records import TypedRecord, json_content
+from scf_editor.geometry import MAX_COORDINATE, Curve, resample
+from scf_editor.pixels import as_shape
 from scf_editor.settings.display import Display
 from scf_editor.settings.record import Record
 from scf_editor.stimuli.layout import Shapes
@@ -20,6 +24,7 @@ from scf_editor.stimuli.stimulus import Stimulus
 
 STIMULUS_SUFFIXES = (".png", ".svg")
 _CURVE_POINTS = 33
+_DISPLAY_BYTES, _DISPLAY_VALUES = 2**20, 10_000
 
 
 class _DisplayFile(TypedRecord, Display):
@@ -27,9 +32,9 @@ class _DisplayFile(TypedRecord, Display):
 
 
 class _DrawingFile(Record):
-    strokes: list[list[tuple[float, float]]]
+    strokes: Annotated[list[Any], Field(min_length=1, max_length=MAX_STROKES, fail_fast=True)]
     shape: tuple[int, int]
-    width: float
+    width: Annotated[float, Field(ge=0, le=MAX_COORDINATE)]
 
 
 def write_stimulus(path: Path | str, stimulus: Stimulus) -> None:
@@ -104,7 +109,7 @@ def prediction_bytes(stimulus: Stimulus) -> bytes:
 
 def read_display(path: Path | str) -> Display:
     with concerning(path := Path(path)):
-        content = _DisplayFile.checked(parse_json(read_small(path)))
+        content = _DisplayFile.checked(json_content(read_small(path, _DISPLAY_BYTES), _DISPLAY_VALUES))
         if not content.model_fields_set:
             raise InputError(f"a display profile needs some of {', '.join(Display.model_fields)}")
         return Display.checked(dict(content))
@@ -121,16 +126,17 @@ def drawing_bytes(drawing: Drawing) -> bytes:
     return json.dumps({"shape": [*map(int, drawing.shape)], "width": float(drawing.width), "strokes": strokes}).encode()
 
 
-def drawing_from_bytes(data: bytes) -> Drawing:
-    content = _DrawingFile.checked(parse_json(data))
-    return Drawing([Curve(np.array(stroke)).points for stroke in content.strokes], content.shape, content.width)
-
-
 def read_design_drawing(path: Path, which: int | str | None = None) -> Drawing:
-    """Any drawing, or the copy of one that a set keeps."""
-    if path.suffix.lower() == ".json":
-        with concerning(path):
-            return drawing_from_bytes(read_small(path))
-    from scf_editor.files.drawings import read_drawing
+    return design_drawing_reader(path)(which)
 
-    return read_drawing(path, which)
+
+def design_drawing_reader(path: Path) -> Callable[[int | str | None], Drawing]:
+    """For any drawing, or the copy of one that a set keeps."""
+    if path.suffix.lower() != ".json":
+        from scf_editor.files.drawings import drawing_reader
+
+        return drawing_reader(path)
+    with concerning(path):
+        content = _DrawingFile.checked(json_content(read_small(path), 2 * MAX_POINTS))
+        drawing = Drawing([Curve(stroke).points for stroke in content.strokes], as_shape(content.shape), content.width)
+    return lambda which: drawing

@@ -1,5 +1,6 @@
 """The base of all settings and file records."""
 
+from collections.abc import Mapping
 from operator import attrgetter
 from typing import Any, Self
 
@@ -35,15 +36,20 @@ class Record(BaseModel):
 
 def describe(error: ValidationError) -> str:
     """The first fault, such as 'sigma must be greater than 0, not -1'."""
-    fault = error.errors()[0]
-    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+    return " ".join(_described(error.errors(include_url=False)[0]).splitlines())
+
+
+def _described(fault: Mapping[str, Any]) -> str:
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part:.40}" for part in fault["loc"]).lstrip(".")
     if fault["type"] == "missing":
         return f"{place} is missing"
     if fault["type"] == "model_type":
         return f"{place or 'the content'} must be a set of names and values"
-    message = fault["msg"].removeprefix("Value error, ")
-    message = message.partition(", unable to parse")[0]
+    message = fault["msg"].removeprefix("Value error, ").partition(", unable to parse")[0]
+    if fault["type"] == "too_long":
+        message = f"Input should have at most {fault['ctx']['max_length']:,} values"
     if not message.startswith("Input should"):
         return f"{place}: {message}" if place else message
+    wanted = message.removeprefix("Input should").replace("valid tuple", "valid list")
     shown = f", not {fault['input']!r:.40}" if isinstance(fault["input"], str | int | float) else ""
-    return f"{place} must{message.removeprefix('Input should')}{shown}"
+    return f"{place} must{wanted}{shown}"
