@@ -60,7 +60,7 @@ class _SerialBlas:
                 self._limits.close()
 
 
-_serial_blas = _SerialBlas()
+serial_blas = _SerialBlas()
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -83,7 +83,7 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
                 waiting.clear()
                 raise
 
-    with _serial_blas:
+    with serial_blas:
         helpers = [_pool.submit(work) for _ in range(min(THREADS, len(waiting)) - 1)]
         try:
             work()

@@ -5,7 +5,7 @@ from functools import reduce
 from numbers import Integral
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from scf_editor.errors import InputError
 
@@ -39,9 +39,15 @@ def as_mask(mask: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
     if has_alpha(mask) and ((alpha := mask[..., -1]).min() < alpha.max() or not alpha.any()):
         # Strokes on a transparent layer, in any colour; or white and black that someone cut round.
         painted = _upper_half(alpha)
-        light = _upper_half(marks) & painted
-        return light if 0.001 * painted.sum() < light.sum() < 0.9 * painted.sum() else painted
+        light, tones = _upper_half(marks) & painted, marks[painted]
+        is_cut_round = 0.001 * len(tones) < light.sum() < 0.9 * len(tones) and _is_black_and_white(tones)
+        return light if is_cut_round else painted
     return _upper_half(marks)
+
+
+def _is_black_and_white(values: np.ndarray) -> bool:
+    """Unlike a photo that has a part erased."""
+    return bool(np.mean((values > 0.1 * values.max()) & (values < 0.9 * values.max())) < 0.25)
 
 
 def _upper_half(values: np.ndarray) -> np.ndarray:
@@ -66,6 +72,15 @@ def check_size(height: int, width: int) -> None:
 def white_level(image: np.ndarray) -> float:
     """The value of white in an image's type."""
     return float(np.iinfo(image.dtype).max) if image.dtype.kind == "u" else 1.0
+
+
+def at_depth(image: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """The image as whole numbers of another depth, with the same black and white; or floats as other floats."""
+    if image.dtype == dtype or np.dtype(dtype).kind == image.dtype.kind == "f":
+        return image.astype(dtype, copy=False)
+    white = white_level(np.empty(0, dtype))
+    values = np.nan_to_num(image.astype(np.float32), copy=False) * np.float32(white / white_level(image))
+    return np.rint(values.clip(0, white, out=values), out=values).astype(dtype)
 
 
 def is_blank(image: np.ndarray) -> bool:

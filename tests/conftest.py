@@ -1,8 +1,14 @@
 import os
 
+import platformdirs
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(autouse=True)
+def own_journals(tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda *_: tmp_path_factory.getbasetemp() / "cache")
 
 
 @pytest.fixture

@@ -1,21 +1,30 @@
-"""The `scf-editor` command. Each command has a module of its name, which is loaded only to run it."""
+"""The `scf-editor` command. Each command has a module of its name, which is loaded only to run it.
+
+A command returns its exit status, or a `Plan` for `batches` to carry out. It imports the algorithms only once its
+input is read, so that help and refusals come quickly.
+"""
 
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, Any
 
 from cyclopts import App, CycloptsError, Parameter
-from pydantic import ValidationError
 
-from scf_editor.errors import InputError
-from scf_editor.settings.record import describe
+from scf_editor.cli.console import report
+from scf_editor.errors import InputError, explained
+
+if TYPE_CHECKING:
+    from scf_editor.cli.plans import Plan
+
+_RAISING: dict[str, Any] = {"print_error": False, "exit_on_error": False}
 
 app = App(
     name="scf-editor",
     help="Sees how broken outlines continue. Without a command, opens the window.",
     default_parameter=Parameter(negative=()),
+    help_format="plaintext",  # a Markdown parser would take a quarter of the time to answer
     result_action="return_value",
 )
 
@@ -55,22 +64,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Any other first word would be taken for a file to open in the window.
         if arguments and (word := arguments[0]) not in app and not word.startswith("-") and not os.path.lexists(word):
             raise InputError(f"{word}: no such file or command; see scf-editor --help")
-        return app(arguments, print_error=False, exit_on_error=False) or 0
-    except InputError as error:
-        report(str(error))
+        if isinstance(result := app(arguments, **_RAISING) or 0, int):
+            return result
+        from scf_editor.cli.batches import run
+
+        return run(arguments[0], result, lambda more: _planned([arguments[0], *more, *arguments[1:]]))
+    except (InputError, MemoryError) as error:
+        report(explained(error))
         return 1
     except CycloptsError as error:
-        cause = error.__cause__
-        report(describe(cause) if isinstance(cause, ValidationError) else str(error))
+        report(_option_fault(error))
         return 2
+    except KeyboardInterrupt:
+        report("interrupted")
+        return 130
 
 
-def report(message: str) -> None:
-    say(f"scf-editor: {' '.join(message.splitlines())}", sys.stderr)
+def _planned(arguments: Sequence[str]) -> tuple["Plan", str]:
+    command, bound, _ = app.parse_args(arguments, **_RAISING)
+    return command(*bound.args, **bound.kwargs), repr({**bound.kwargs, "batch": None, "output": None})
 
 
-def say(line: str, stream: TextIO) -> None:
-    """One write, so that threads' lines do not mix. A file name may hold characters that the stream cannot."""
-    encoding = stream.encoding or "utf-8"
-    stream.write(f"{line}\n".encode(encoding, "backslashreplace").decode(encoding))
-    stream.flush()
+def _option_fault(error: CycloptsError) -> str:
+    from pydantic import ValidationError
+
+    from scf_editor.settings.record import describe
+
+    return describe(error.__cause__) if isinstance(error.__cause__, ValidationError) else str(error)

@@ -5,15 +5,11 @@ from typing import Annotated
 
 import numpy as np
 
-from scf_editor import pipeline
-from scf_editor.cli.batches import protect, run
 from scf_editor.cli.inputs import mask_finder, no_mask, photos_in
 from scf_editor.cli.notes import walks_of
-from scf_editor.cli.options import Options, Output
-from scf_editor.drawings.analysis import complete_drawing
-from scf_editor.drawings.scans import is_drawing
+from scf_editor.cli.options import NO_BATCH, Batch, Options, Output
+from scf_editor.cli.plans import Files, Plan
 from scf_editor.errors import InputError
-from scf_editor.files.access import suffix_of
 from scf_editor.files.curves import CURVE_SUFFIXES, write_curves
 from scf_editor.files.documents import files_in
 from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing_picture
@@ -31,9 +27,11 @@ def complete(
     *,
     output: Output,
     mask: Path | None = None,
+    invert_mask: bool = False,
     drawing: str | None = None,
     settings: Annotated[CurveSettings, Options] = _DEFAULTS,
-) -> int:
+    batch: Batch = NO_BATCH,
+) -> Plan:
     """Find how an image's outlines go on under a mask or, without one, across a drawing's gaps.
 
     Parameters
@@ -44,18 +42,23 @@ def complete(
         A .json, .svg or .png file, or a folder.
     mask
         White is the hole. By default NAME.mask.png beside the image. A drawing or an illusory figure needs none.
+    invert_mask
+        Black is the hole.
     drawing
         Which of the drawings in a .mat file: its number, from 1, or its name.
     """
     find_mask = mask_finder(image, mask)
 
-    def work(path: Path, target: Path, progress: Progress) -> str:
-        suffix_of(target, CURVE_SUFFIXES)
+    def work(files: Files, progress: Progress) -> str:
+        path, target, others = files
         is_vector = path.suffix.lower() in DRAWING_SUFFIXES
         picture = read_drawing_picture(path, drawing) if is_vector else read_picture(path)
-        if mask_path := find_mask(path):
-            protect(mask_path, target)
-            hole = read_mask(mask_path, picture.pixels.shape)
+        from scf_editor import pipeline
+        from scf_editor.drawings.analysis import complete_drawing
+        from scf_editor.drawings.scans import is_drawing
+
+        if "mask" in others:
+            hole = read_mask(others["mask"], picture.pixels.shape, invert_mask)
             curves = pipeline.complete(picture.pixels, hole, progress=progress, **dict(settings))
         elif mask:
             raise InputError(no_mask(path))
@@ -67,7 +70,8 @@ def complete(
         write_curves(target, curves, picture.pixels, hole, picture.profile)
         return counted(len(curves), "curve") + walks_of(curves)
 
-    return run(work, image, output, photos_in if mask else _pictures_in, ".json")
+    listing = photos_in if mask else _pictures_in
+    return Plan(work, image, output, batch, listing, CURVE_SUFFIXES, ".json", lambda path: {"mask": find_mask(path)})
 
 
 def _pictures_in(folder: Path) -> list[Path]:

@@ -1,16 +1,15 @@
 """The `field` command."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from scf_editor import pipeline
-from scf_editor.cli.batches import run
 from scf_editor.cli.notes import walks_of
-from scf_editor.cli.options import Options, Output
+from scf_editor.cli.options import NO_BATCH, Batch, Options, Output
+from scf_editor.cli.plans import Files, Plan
 from scf_editor.files.access import suffix_of
-from scf_editor.files.curves import write_curves
+from scf_editor.files.curves import CURVE_SUFFIXES, write_curves
 from scf_editor.files.documents import DOCUMENT_SUFFIXES, files_in, read_document
-from scf_editor.files.fields import FIELD_SUFFIXES, write_fields
 from scf_editor.progress import Progress
 from scf_editor.settings.completion import FieldSettings
 from scf_editor.wording import counted
@@ -18,7 +17,9 @@ from scf_editor.wording import counted
 _DEFAULTS = FieldSettings()
 
 
-def field(scene: Path, /, *, output: Output, settings: Annotated[FieldSettings, Options] = _DEFAULTS) -> int:
+def field(
+    scene: Path, /, *, output: Output, settings: Annotated[FieldSettings, Options] = _DEFAULTS, batch: Batch = NO_BATCH
+) -> Plan:
     """
     Parameters
     ----------
@@ -28,13 +29,15 @@ def field(scene: Path, /, *, output: Output, settings: Annotated[FieldSettings, 
         A .npz of arrays, a .png picture, the traced curves as .json or .svg, or a folder.
     """
 
-    def work(path: Path, target: Path, progress: Progress) -> str:
-        suffix = suffix_of(target, (*FIELD_SUFFIXES, ".json", ".svg"))
-        suffix_of(path, DOCUMENT_SUFFIXES)
-        document = read_document(path)
+    def work(files: Files, progress: Progress) -> str:
+        suffix_of(files.source, DOCUMENT_SUFFIXES)
+        document, target = read_document(files.source), files.target
+        from scf_editor import pipeline
+        from scf_editor.files.fields import FIELD_SUFFIXES, write_fields
+
         document.settings = document.settings.replace(**settings.model_dump(exclude_unset=True))
         analysis = pipeline.analysis_of(document)
-        if suffix in FIELD_SUFFIXES:
+        if target.suffix.lower() in FIELD_SUFFIXES:
             document = pipeline.with_detection(document, analysis)
             fields = pipeline.document_fields(document, analysis, progress)
             write_fields(target, fields, progress)
@@ -44,4 +47,5 @@ def field(scene: Path, /, *, output: Output, settings: Annotated[FieldSettings, 
         reasons = [f"\n  keypoint {' and '.join(str(i + 1) for i in ends)}: {why}" for ends, why in completion.unjoined]
         return counted(len(curves), "curve") + walks_of(curves) + "".join(reasons)
 
-    return run(work, scene, output, lambda folder: files_in(folder, DOCUMENT_SUFFIXES), ".npz")
+    listing = partial(files_in, suffixes=DOCUMENT_SUFFIXES)
+    return Plan(work, scene, output, batch, listing, (".npz", *CURVE_SUFFIXES), ".npz")

@@ -6,18 +6,18 @@ from typing import Annotated
 import numpy as np
 from cyclopts import Parameter
 
-from scf_editor.cli.batches import protect, run
-from scf_editor.cli.options import Options, Output
+from scf_editor.cli.options import NO_BATCH, Batch, Options, Output
+from scf_editor.cli.plans import Files, Plan
 from scf_editor.errors import InputError
-from scf_editor.files.access import concerning, suffix_of
+from scf_editor.files.access import concerning
 from scf_editor.files.curves import CURVE_SUFFIXES
 from scf_editor.files.documents import LINE_SUFFIXES, files_in, is_mask, read_document
-from scf_editor.files.images import IMAGE_SUFFIXES, read_picture
+from scf_editor.files.formats import IMAGE_SUFFIXES
+from scf_editor.files.images import read_picture
 from scf_editor.files.projects import PROJECT_SUFFIX
 from scf_editor.files.segments import SEGMENTS_SUFFIX, Page, read_segments, write_groups
 from scf_editor.files.weights import read_weights
 from scf_editor.grouping.functions import chosen_weights
-from scf_editor.grouping.grouper import Grouper
 from scf_editor.grouping.weights import preset_names
 from scf_editor.progress import Progress, portion
 from scf_editor.settings.grouping import CutSettings, GroupSettings, PrimitiveSettings, RuleSet, Weights
@@ -38,7 +38,8 @@ def group(
     drawing: str | None = None,
     cut: Annotated[CutSettings, Options] = _CUT,
     primitives: Annotated[PrimitiveSettings, Options] = _PRIMITIVES,
-) -> int:
+    batch: Batch = NO_BATCH,
+) -> Plan:
     """
     Parameters
     ----------
@@ -66,13 +67,12 @@ def group(
         name = (weights or "learned").lower()
         chosen = chosen_weights(rules or ("paper" if name == "published" else None), name)
 
-    def work(path: Path, target: Path, progress: Progress) -> str:
-        suffix_of(target, CURVE_SUFFIXES)
-        for other in filter(None, (image, Path(weights) if weights and is_file else None)):
-            protect(other, target)
-        page, picture, settings = _read(path, drawing, primitives, portion(progress, 0, 0.4))
+    def work(files: Files, progress: Progress) -> str:
+        page, picture, settings = _read(files.source, drawing, primitives, portion(progress, 0, 0.4))
+        from scf_editor.grouping.grouper import Grouper
+
         if image:
-            picture = read_picture(image).pixels
+            picture = read_picture(files.others["image"]).pixels
             if page.shape not in (None, picture.shape[:2]):
                 raise InputError(f"{image} is not of the size that the segments are for")
             page = page._replace(shape=picture.shape[:2])
@@ -80,11 +80,16 @@ def group(
         settings = page.lines.settings(settings)
         grouper = Grouper(page.lines.segments, picture, settings, portion(progress, 0.4, 1))
         labels = page.lines.overruling(grouper.labels(settings))
-        write_groups(target, page, labels, picture if grouper.material == "contours" else None)
+        write_groups(files.target, page, labels, picture if grouper.material == "contours" else None)
         groups = counted(labels.max(initial=-1) + 1, "group")
         return f"{counted(len(labels), 'segment')}, taken for {grouper.material}, in {groups}"
 
-    return run(work, source, output, lambda folder: [p for p in files_in(folder, _SUFFIXES) if not is_mask(p)], ".json")
+    others = {"image": image, "weights": Path(weights) if weights and is_file else None}
+    return Plan(work, source, output, batch, _sources_in, CURVE_SUFFIXES, ".json", lambda _: others)
+
+
+def _sources_in(folder: Path) -> list[Path]:
+    return [path for path in files_in(folder, _SUFFIXES) if not is_mask(path)]
 
 
 def _read(

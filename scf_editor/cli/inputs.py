@@ -3,14 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
-from scf_editor.cli.batches import protect
-from scf_editor.document import Picture
-from scf_editor.errors import InputError
 from scf_editor.files.access import concerning
 from scf_editor.files.documents import files_in, is_mask, masks_in
-from scf_editor.files.images import IMAGE_SUFFIXES, read_mask, read_picture
+from scf_editor.files.formats import IMAGE_SUFFIXES
 
 
 def photos_in(folder: Path) -> list[Path]:
@@ -34,17 +29,3 @@ def mask_finder(source: Path, mask: Path | None) -> Callable[[Path], Path | None
 
 def no_mask(image: Path) -> str:
     return f"there is no {image.stem}.mask.png; give a mask with --mask"
-
-
-def masked_reader(source: Path, mask: Path | None) -> Callable[[Path, Path], tuple[Picture, np.ndarray]]:
-    """A function from an image's path, and its output's, to the picture and its mask."""
-    find = mask_finder(source, mask)
-
-    def read(image: Path, target: Path) -> tuple[Picture, np.ndarray]:
-        picture = read_picture(image)
-        if (path := find(image)) is None:
-            raise InputError(no_mask(image))
-        protect(path, target)
-        return picture, read_mask(path, picture.pixels.shape)
-
-    return read

@@ -5,27 +5,28 @@ from pathlib import Path
 
 import numpy as np
 
-from scf_editor.cli import say
-from scf_editor.cli.batches import progress_bar, protect
-from scf_editor.cli.options import Output
+from scf_editor.cli.console import progress_bar, say
+from scf_editor.cli.options import NO_SPREAD, Output, Spread
+from scf_editor.cli.plans import protect
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning, suffix_of
 from scf_editor.files.documents import files_in
-from scf_editor.files.images import IMAGE_SUFFIXES, read_picture
+from scf_editor.files.formats import IMAGE_SUFFIXES
+from scf_editor.files.images import read_picture
 from scf_editor.files.projects import PROJECT_SUFFIX, read_project
 from scf_editor.files.segments import read_segments
 from scf_editor.files.weights import read_weights, write_weights
 from scf_editor.grouping.learning import weights_from
 from scf_editor.grouping.lessons import Lesson, lesson_of
-from scf_editor.kernels import parallel_map
 from scf_editor.lines import FREE
+from scf_editor.progress import Progress, portion
 from scf_editor.settings.grouping import GroupSettings, RuleSet, Weights
 from scf_editor.wording import counted
 
 _SUFFIXES = (".json", PROJECT_SUFFIX)
 
 
-def learn(folder: Path, /, *, output: Output, rules: RuleSet = "full") -> int:
+def learn(folder: Path, /, *, output: Output, rules: RuleSet = "full", spread: Spread = NO_SPREAD) -> int:
     """
     Parameters
     ----------
@@ -45,16 +46,17 @@ def learn(folder: Path, /, *, output: Output, rules: RuleSet = "full") -> int:
         pictures = {p.with_suffix(""): p for f in folders or [folder.parent] for p in files_in(f, IMAGE_SUFFIXES)}
         if not paths:
             raise InputError("the folder holds no segments files or projects")
-        settings, read = GroupSettings(weights=Weights(rules=rules)), []
-
-        def study(path: Path) -> Lesson | None:
+        for path in paths:
             protect(path, output)
-            read.append(path)
-            show(0.9 * len(read) / len(paths))
-            return _lesson(path, pictures.get(path.with_suffix("")), settings)
+        settings, place = GroupSettings(weights=Weights(rules=rules)), Path.absolute if spread.scheduler else Path
+        pairs = [(place(path), (image := pictures.get(path.with_suffix(""))) and place(image)) for path in paths]
+
+        def study(pair: tuple[Path, Path | None], _: Progress) -> Lesson | None:
+            return _lesson(*pair, settings)
 
         with progress_bar(folder.name) as show:
-            lessons = list(filter(None, parallel_map(study, paths)))
+            with spread.workers.running(study, pairs, portion(show, 0, 0.9)) as results:
+                lessons = list(filter(None, results))
             weights, penalties = weights_from(lessons, settings.weights)
     write_weights(output, weights)
     unused = f"; {len(paths) - len(lessons)} more had no groups to tell apart" if len(lessons) < len(paths) else ""

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, Parameter
 from pydantic import create_model
 
-from scf_editor.cli import say
-from scf_editor.cli.batches import progress_bar, protect
+from scf_editor.cli.console import progress_bar, say
 from scf_editor.cli.options import Output
+from scf_editor.cli.plans import protect
 from scf_editor.cli.stimulus_options import (
     DESIGN_GROUP,
     KINDS_GROUP,
@@ -215,9 +215,8 @@ def _write_many(
         protect(shared.conditions, folder / "conditions.csv")
     try:
         with concerning(shared.conditions) if shared.conditions else nullcontext(), _shown(folder, conditions) as bar:
-            done = write_set(
-                folder, conditions, walk=walk, svg=svg or shared.svg, overwrite=shared.overwrite, progress=bar
-            )
+            options: dict[str, Any] = {"svg": svg or shared.svg, "overwrite": shared.overwrite, **vars(shared.spread)}
+            done = write_set(folder, conditions, walk=walk, progress=bar, **options)
     except SetExists:
         raise FileError(f"{folder}: the folder holds a set already; choose another, or give --overwrite") from None
     lines = [f"{folder}: {counted(done.images, 'image')}; sigma {done.sigma:g}, tau {done.tau:g}"]

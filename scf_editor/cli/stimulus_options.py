@@ -6,9 +6,8 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from scf_editor.files.stimuli import (
-    read_display,
-)
+from scf_editor.cli.options import NO_SPREAD, Spread
+from scf_editor.files.stimuli import read_display
 from scf_editor.settings.completion import WalkSettings
 from scf_editor.settings.display import NO_DISPLAY, Display
 from scf_editor.stimuli.stimulus import AUTOMATIC_WALK
@@ -35,6 +34,8 @@ class Shared:
 
     overwrite: Annotated[bool, Parameter(group=SET_GROUP)] = False
     """Replace an earlier set in the folder. Other files are never replaced."""
+
+    spread: Spread = NO_SPREAD
 
     def screen_values(self) -> dict[str, Any]:
         saved = read_display(self.display).model_dump(exclude_none=True) if self.display else {}

@@ -2,14 +2,18 @@
 
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
-from scf_editor.document import Picture
+from scf_editor.document import Picture, Tags
 from scf_editor.errors import InputError
+from scf_editor.files.profiles import DISPLAY_P3, REC_2020, profile_for
+from scf_editor.files.tags import OMITTED, packets_of, tags_in
 from scf_editor.pixels import check_size
 
-HEIC_SUFFIXES = (".heic", ".heif")
+_CODES = "color_primaries", "transfer_characteristics"  # ITU-T H.273, which a photo may give in place of a profile
+_WIDE_PRIMARIES = {9: REC_2020, 12: DISPLAY_P3}
 
 
 def read_heic(path: Path) -> Picture:
@@ -18,18 +22,28 @@ def read_heic(path: Path) -> Picture:
     try:
         photo = library.open_heif(path, convert_hdr_to_8bit=False)
         check_size(photo.size[1], photo.size[0])
-        return Picture(np.array(photo), photo.info.get("icc_profile") or b"")
+        pixels, info = np.array(photo), photo.info
     except InputError:
         raise
     except (ValueError, EOFError, SyntaxError, RuntimeError):
         raise InputError("this is not a HEIC image that can be read, or it is damaged") from None
+    profile, tags = info.get("icc_profile") or b"", tags_in(info["exif"] or b"", info.get("xmp") or b"")
+    if not profile and (codes := info.get("nclx_profile")):
+        tags |= {f"scf:{name}": codes[name] for name in _CODES}
+        primaries = _WIDE_PRIMARIES.get(codes["color_primaries"])
+        profile = profile_for(primaries, linear=False) if primaries else b""
+    if len(photo) > 1:
+        tags[OMITTED] = "other images"
+    return Picture(pixels, profile, tags)
 
 
-def write_heic(path: Path, pixels: np.ndarray, profile: bytes) -> None:
+def write_heic(path: Path, pixels: np.ndarray, profile: bytes, tags: Tags) -> None:
     """H x W x 3 or 4 pixels. Sixteen bits are stored as ten."""
     height, width, channels = pixels.shape
     mode = "RGBA"[:channels] + (";16" if pixels.dtype == np.uint16 else "")
-    _library().encode(mode, (width, height), pixels.tobytes(), path, quality=90, icc_profile=profile or None)
+    codes: dict[str, Any] = {name: tags[f"scf:{name}"] for name in _CODES if f"scf:{name}" in tags}
+    colours = codes or {"icc_profile": profile or None}
+    _library().encode(mode, (width, height), pixels.tobytes(), path, quality=90, **colours, **packets_of(tags))
 
 
 def _library() -> ModuleType:

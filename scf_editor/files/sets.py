@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -10,17 +11,17 @@ from typing import NamedTuple
 from scf_editor.errors import InputError, naming
 from scf_editor.files.conditions import KNOWN_COLUMNS, identifier
 from scf_editor.files.set_folder import CHECKSUMS, check_folder, staging
-from scf_editor.files.set_tables import as_text, element_header, element_lines, prediction_row, short, table_bytes
+from scf_editor.files.set_tables import element_header, element_lines, prediction_row, short, table_bytes
 from scf_editor.files.stimuli import drawing_bytes, png_bytes, prediction_bytes, svg_bytes
-from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.completion import WalkSettings
 from scf_editor.settings.stimuli import setting_names
 from scf_editor.stimuli.conditions import Condition, check_count, pair_numbers
 from scf_editor.stimuli.stimulus import AUTOMATIC_WALK, Stimulus, build, shared_walk
+from scf_editor.wording import as_text
+from scf_editor.workers import Workers
 
 _CHECKING = 0.1  # the share of the time that goes before anything is written
-_BATCH = 64
 _SAFE_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w[\w .+-]{0,99}(?<![ .])", re.IGNORECASE)
 _CONVENTIONS = """\
 Made by SCF Editor {scf-editor}, with NumPy {numpy}, numba {numba} and OpenCV {opencv}.
@@ -60,6 +61,7 @@ class _Entry(NamedTuple):
     condition: dict[str, object]
     prediction: dict[str, object]
     warning: str
+    digests: dict[str, str]
 
 
 def write_set(
@@ -69,6 +71,8 @@ def write_set(
     walk: WalkSettings = AUTOMATIC_WALK,
     svg: bool = False,
     overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> WrittenSet:
     """Write the images, the tables and the predictions of a set: all of them, or after an error or a cancel none.
@@ -79,51 +83,32 @@ def write_set(
     walk : the one sigma and tau for all. Left out, they follow the conditions' median size.
     svg : write an SVG beside each PNG.
     overwrite : replace an earlier set in the folder. Without it, that raises `SetExists`. Other files are left alone.
+    jobs, scheduler : how many images to draw at once, and the address of a Dask cluster that sees the folder.
     """
     check_folder(folder := Path(folder), overwrite)
     names = _names(conditions)
     element_columns = _check_all(conditions, portion(progress, 0, _CHECKING))
     sigma, tau = shared_walk((c.design.in_unit("px", c.display) for c in conditions), walk)
     walk, pairs = WalkSettings(sigma=sigma, tau=tau), pair_numbers(conditions)
-    digests: dict[str, str] = {}
-    entries: list[_Entry] = []
-
-    def put(name: str, data: bytes) -> str:
-        (stage / name).parent.mkdir(exist_ok=True)
-        (stage / name).write_bytes(data)
-        digests[name] = hashlib.sha256(data).hexdigest()
-        return name
-
-    def make(index: int) -> tuple[_Entry, str]:
-        def still_going(_: float = 0) -> None:
-            progress(_CHECKING + (1 - _CHECKING) * begun[0] / len(conditions))
-
-        condition, name, begun[0] = conditions[index], names[index], max(begun[0], index)
-        still_going()
-        stimulus = build(condition.design, condition.display, condition.drawing, walk, still_going)
-        image = put(f"images/{name}.png", png_bytes(stimulus.image))
-        put(f"predictions/{name}.json", prediction_bytes(stimulus))
-        row = {"image_file": image, "pair_id": pairs[index], **_condition_row(condition, stimulus)}
-        row |= {"drawing": drawings[id(condition.drawing)]} if condition.design.needs_drawing else {}
-        row |= {"svg_file": put(f"images/{name}.svg", svg_bytes(stimulus))} if svg else {}
-        warning = stimulus.warning and f"{image}: {stimulus.warning}"
-        entry = _Entry(
-            row | {"image_sha256": digests[image]}, {"image_file": image, **prediction_row(stimulus)}, warning
-        )
-        return entry, element_lines(stimulus, element_columns, f"{image},")
-
     with staging(folder, overwrite) as stage:
+        digests: dict[str, str] = {}
+        put = partial(_put, stage, digests)
         used = {id(c.drawing): c.drawing for c in conditions if c.drawing and c.design.needs_drawing}
         drawings = {key: put(f"drawings/{n:04}.json", drawing_bytes(used[key])) for n, key in enumerate(used, 1)}
-        begun, digest = [0], hashlib.sha256()
-        with (stage / "elements.csv").open("wb") as elements:
-            lines = "image_file," + element_header(element_columns)
-            for first in range(0, len(conditions), _BATCH):
-                made = parallel_map(make, range(first, min(first + _BATCH, len(conditions))))
-                entries += [entry for entry, _ in made]
-                data, lines = (lines + "".join(text for _, text in made)).encode(), ""
-                elements.write(data)
-                digest.update(data)
+        items = [*zip(conditions, names, pairs, (drawings.get(id(c.drawing)) for c in conditions), strict=True)]
+        make = partial(_make, stage.absolute(), walk, svg, element_columns)
+        entries, header = [], f"image_file,{element_header(element_columns)}".encode()
+        with (
+            (stage / "elements.csv").open("wb") as elements,
+            Workers(jobs, scheduler).running(make, items, portion(progress, _CHECKING, 1)) as made,
+        ):
+            digest = hashlib.sha256(header)
+            elements.write(header)
+            for entry, lines in made:
+                entries.append(entry)
+                digests |= entry.digests
+                elements.write(lines)
+                digest.update(lines)
         digests["elements.csv"] = digest.hexdigest()
         for name, rows in (
             ("conditions", [e.condition for e in entries]),
@@ -134,6 +119,36 @@ def write_set(
         put(CHECKSUMS, "".join(f"{digests[name]}  {name}\n" for name in sorted(digests)).encode())
         progress(1)
     return WrittenSet(len(entries), sigma, tau, [entry.warning for entry in entries if entry.warning])
+
+
+def _put(stage: Path, digests: dict[str, str], name: str, data: bytes) -> str:
+    (stage / name).parent.mkdir(exist_ok=True)
+    (stage / name).write_bytes(data)
+    digests[name] = hashlib.sha256(data).hexdigest()
+    return name
+
+
+def _make(
+    stage: Path,
+    walk: WalkSettings,
+    svg: bool,
+    element_columns: list[str],
+    item: tuple[Condition, str, int, str | None],
+    progress: Progress,
+) -> tuple[_Entry, bytes]:
+    """Write one condition's files, given with its name, its pair's number and its drawing's file. Returns its rows."""
+    condition, name, pair, drawing = item
+    put = partial(_put, stage, digests := dict[str, str]())
+    stimulus = build(condition.design, condition.display, condition.drawing, walk, portion(progress, 0, 0))
+    image = put(f"images/{name}.png", png_bytes(stimulus.image))
+    put(f"predictions/{name}.json", prediction_bytes(stimulus))
+    row = {"image_file": image, "pair_id": pair, **_condition_row(condition, stimulus)}
+    row |= {"drawing": drawing} if condition.design.needs_drawing else {}
+    row |= {"svg_file": put(f"images/{name}.svg", svg_bytes(stimulus))} if svg else {}
+    row |= {"image_sha256": digests[image]}
+    warning = stimulus.warning and f"{image}: {stimulus.warning}"
+    entry = _Entry(row, {"image_file": image, **prediction_row(stimulus)}, warning, digests)
+    return entry, element_lines(stimulus, element_columns, f"{image},").encode()
 
 
 def _names(conditions: Sequence[Condition]) -> list[str]:

@@ -76,6 +76,11 @@ COMMANDS = {
     "save": Command("Save project", lambda w: w.storage.save(), "Ctrl+S", "mdi6.content-save-outline"),
     "save_as": Command("Save project as…", lambda w: w.storage.save(ask=True), "Ctrl+Shift+S"),
     "save_image": Command("Save image…", lambda w: w.exports.shown(), "Ctrl+E", "mdi6.image-outline"),
+    "export_fill": Command("Export the fill alone…", lambda w: w.exports.photo.fill_alone(), enabled=when.retouched),
+    "export_layers": Command("Export layers as PSD…", lambda w: w.exports.photo.layers(), enabled=when.retouched),
+    "location": Command("Keep the location in saved images",
+                        lambda w: w.editor.set_options(keeps_location=not w.editor.keeps_location),
+                        enabled=when.located, checked=lambda w: w.editor.keeps_location),
     "export_view": Command("Export view as PNG…", lambda w: w.exports.view(w.canvas.picture()), "Ctrl+Shift+E"),
     "export_curves": Command("Export curves…", lambda w: w.exports.curves()),
     "export_fields": Command("Export fields as NPZ…", lambda w: w.exports.fields(), enabled=when.has_keypoints),
@@ -196,8 +201,8 @@ COMMANDS = {
 
 # "|" is a separator, and "recent" and "tools" are filled in by the window.
 MENUS = {
-    "&File": "new new_stimulus open recent welcome | save save_as | save_image export_view export_curves "
-    "export_fields export_edges export_groups export_sketch | quit",
+    "&File": "new new_stimulus open recent welcome | save save_as | save_image export_fill export_layers location | "
+    "export_view export_curves export_fields export_edges export_groups export_sketch | quit",
     "&Edit": "undo redo | paste | select_all delete | tools",
     "&Mask": "grow shrink invert clear | smaller larger | import_mask export_mask",
     "F&ill": "fill vary apply discard | masks split | "

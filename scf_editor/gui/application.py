@@ -9,6 +9,7 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from scf_editor.gui.jobs import message_of
 from scf_editor.gui.window import Window
 
 
@@ -22,6 +23,7 @@ def start(arguments: list[str], file: Path | None = None, folder: Path | None = 
     sys.setswitchinterval(0.0005)
     data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
     window = Window(folder or Path(data))
+    sys.excepthook = lambda kind, error, trace: window.editor.failed.emit(message_of(error))
     window.show()
     if file:
         window.storage.open(file)

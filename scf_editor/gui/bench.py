@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from scf_editor.document import Edits
 from scf_editor.files.access import concerning
 from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing
-from scf_editor.files.images import IMAGE_SUFFIXES
+from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.gui import dialogs
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.jobs import Job

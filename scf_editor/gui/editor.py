@@ -41,6 +41,7 @@ class Editor(QObject):
     shows_masks : whether the masks are tinted over a fill too.
     shows_network_edges : whether the edges that EdgeConnect was given are drawn over its fill.
     peeking : whether the original is on show instead of the work.
+    keeps_location : whether saved images say where the photo was taken. Each photo starts without.
     """
 
     options_changed = Signal()
@@ -65,6 +66,7 @@ class Editor(QObject):
             signal.connect(self._frame_page)
         self.brush_size, self.peeking, self.shows_masks, self.shows_network_edges = 24, False, False, False
         self.filling.applied.connect(lambda: self.set_options(target="hole", shows_masks=False))
+        self.keeps_location = False
         self.target: MaskName = "hole"
         self.split: float | None = None
         for lane in lanes.all:
@@ -133,4 +135,5 @@ class Editor(QObject):
         for lane in (self.lanes.masks, self.lanes.study, self.lanes.probe):
             lane.clear()
         self.viewport.fit(shape)
+        self.keeps_location = False
         self.set_options(brush_size=min(max(max(shape) // 25, 4), LARGEST_BRUSH), target="hole", split=None)

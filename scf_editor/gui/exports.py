@@ -11,61 +11,38 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from scf_editor import pipeline
-from scf_editor.document import Edits, Picture
+from scf_editor.document import Picture
 from scf_editor.files.access import suffix_of
 from scf_editor.files.curves import write_curves
 from scf_editor.files.fields import write_fields
-from scf_editor.files.images import check_format, formats_for, write_mask, write_picture
+from scf_editor.files.images import write_mask, write_picture
 from scf_editor.files.segments import Page, write_groups
 from scf_editor.files.weights import write_weights
 from scf_editor.gui import dialogs
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.jobs import Job
+from scf_editor.gui.photo_exports import PhotoExports
 from scf_editor.gui.pyramids import pixels_of
 from scf_editor.gui.storage import Storage
 from scf_editor.gui.tasks.stimulus import stimulus_of
 from scf_editor.gui.teaching import weights_in_force
 from scf_editor.progress import Progress
-from scf_editor.settings.document import BenchSettings
-from scf_editor.settings.grouping import GroupSettings
 
 _PNG: dialogs.Kinds = {"PNG": (".png",)}
 _SVG: dialogs.Kinds = {"SVG": (".svg",)}
 
 
 class Exports:
+    photo: PhotoExports
+
     def __init__(self, window: QWidget, editor: Editor, storage: Storage) -> None:
         self._window, self._editor, self._storage = window, editor, storage
+        self.photo = PhotoExports(window, editor, storage)
 
     def shown(self) -> None:
         """What the task in hand is for."""
         exports = {"edges": self.edges, "group": self.groups, "sketch": self.sketch, "stimulus": self.stimulus}
-        exports.get(self._editor.session.document.view.task, self.image)()
-
-    def image(self) -> None:
-        """The picture as it is shown: with the fill that waits to be applied, at full resolution."""
-        editor, session, source = self._editor, self._editor.session, self._storage.source
-        document, final, filling = session.snapshot(), editor.filling.final, editor.filling.wanted
-        kinds, filler = formats_for(document.image), editor.filling.filler
-        suffixes = [suffix for group in kinds.values() for suffix in group]
-        suffix = source.suffix.lower() if source and source.suffix.lower() in suffixes else suffixes[0]
-        solve, unfilled = self._editor.live.solver(), session.coverage["hole"].any() and not filling
-        # Then the image is all that there is to keep.
-        complete = not self._storage.project and document.edits == Edits()
-        complete &= document.lines is None and document.drawing is None
-        complete &= (document.settings.bench, document.settings.grouping) == (BenchSettings(), GroupSettings())
-        complete &= not any(coverage.any() for coverage in session.coverage.values())
-
-        def write(path: Path, _: str, progress: Progress) -> None:
-            check_format(path, document.image)
-            pixels = final.image if final else document.image
-            if filling and not final:
-                pixels = filler.image(document, solve(progress), False, progress)
-            write_picture(path, document.original._replace(pixels=pixels))
-
-        note = " The painted area is not filled in it." if unfilled else ""
-        done = (lambda: session.mark_saved(document)) if complete else (lambda: None)
-        self._export("Save image", f"-filled{suffix}", kinds, write, note, done)
+        exports.get(self._editor.session.document.view.task, self.photo.image)()
 
     def mask(self) -> None:
         target = self._editor.target
@@ -187,16 +164,13 @@ class Exports:
         ending: str,
         kinds: dialogs.Kinds,
         write: Callable[[Path, str, Progress], None],
-        note: str = "",
-        then: Callable[[], None] = lambda: None,
         needs: str = "",
     ) -> None:
         if not (chosen := dialogs.ask_to_save(self._window, title, self._storage.suggestion(ending), kinds)):
             return
 
         def done(_: None) -> None:
-            then()
-            self._editor.told.emit(f"Saved {chosen[0].name}.{note}")
+            self._editor.told.emit(f"Saved {chosen[0].name}.")
 
         self._editor.lanes.files.submit(
             Job("Saving", lambda progress: write(*chosen, progress), done, finishes=True, needs=needs)

@@ -27,13 +27,21 @@ class Filler(NamedTuple):
     network: Network | None = None
     guessed: bool = False
 
+    @property
+    def takes_edges(self) -> bool:
+        return self.network is not None and self.network.kind is Kind.INPAINTING
+
+    @property
+    def can_guess(self) -> bool:
+        return self.network is not None and self.network.guesses_edges
+
     def image(self, document: Document, solution: Solution, preview: bool, progress: Progress) -> np.ndarray:
         arguments = document.image, document.masks["hole"], solution.curves, document.settings, document.sample_area()
         return pipeline.fill(*arguments, preview, progress, network=self.network, guessed=self.guessed)
 
     def edges(self, document: Document, solution: Solution, progress: Progress) -> Raster | None:
         """Those that EdgeConnect is given: white round the hole, and in it green if ours or blue if guessed."""
-        if not self.network or self.network.kind is not Kind.INPAINTING:
+        if not self.takes_edges:
             return None
         hole, guesser = document.masks["hole"], self.network if self.guessed else None
         edges = pipeline.network_edges(document.image, hole, solution.curves, document.settings, guesser, progress)

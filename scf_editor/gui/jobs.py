@@ -10,7 +10,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from scf_editor.errors import InputError
+from scf_editor.errors import InputError, explained
 from scf_editor.progress import Cancelled, Progress
 
 
@@ -112,15 +112,13 @@ class Lane(QObject):
         if not job or isinstance(error, Cancelled) or (job.cancelled and not job.finishes):
             return
         if error:
-            self.failed.emit(_message(error))
+            self.failed.emit(message_of(error))
         else:
             job.done(future.result())
 
 
-def _message(error: BaseException) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for that."
-    logging.getLogger(__name__).error("A job failed", exc_info=error)
-    return f"Something went wrong ({type(error).__name__}: {error}). Your work is unchanged."
+def message_of(error: BaseException) -> str:
+    if isinstance(error, InputError | MemoryError):
+        return explained(error)
+    logging.getLogger(__name__).error("A fault in the program", exc_info=error)
+    return f"{explained(error)}. Your work is unchanged."

@@ -13,13 +13,13 @@ from scf_editor.document import Document, Picture
 from scf_editor.files.access import suffix_of
 from scf_editor.files.documents import DOCUMENT_SUFFIXES, LINE_SUFFIXES, picture_document, read_document
 from scf_editor.files.drawings import DRAWING_SUFFIXES, drawing_names
-from scf_editor.files.images import IMAGE_SUFFIXES
+from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.files.projects import PROJECT_SUFFIX, read_project, write_project
 from scf_editor.gui import dialogs
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.examples import blank_scene
 from scf_editor.gui.jobs import Job
-from scf_editor.gui.pyramids import Pyramid, pixels_of, retouches
+from scf_editor.gui.pyramids import Pyramid, gain_for, pixels_of, retouches
 from scf_editor.gui.recovery import Recovery
 from scf_editor.pixels import as_image
 from scf_editor.progress import Progress, portion
@@ -115,7 +115,7 @@ class Storage(QObject):
 
         def work(progress: Progress) -> tuple[Document, Pyramid, Sequence[Pyramid]]:
             document = make()
-            original = Pyramid(document.original, progress=portion(progress, 0.5, 1))
+            original = Pyramid(document.original, gain_for(document.original), progress=portion(progress, 0.5, 1))
             return document, original, retouches(document.original, document.image)
 
         def show(document: Document, original: Pyramid, applied: Sequence[Pyramid], unsaved: bool = False) -> None:
@@ -129,6 +129,8 @@ class Storage(QObject):
             if orphan or unsaved:
                 editor.session.history.resetClean()
             self._remember(source)
+            if original.gain != 1:
+                editor.told.emit(f"Shown at {original.gain:.3g} times its brightness. Its values are unchanged.")
 
         def done(result: tuple[Document, Pyramid, Sequence[Pyramid]]) -> None:
             if carries_on():

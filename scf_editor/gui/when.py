@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from scf_editor.files.tags import has_location
 from scf_editor.gui import teaching
-from scf_editor.neural.network import Kind
 from scf_editor.pixels import is_blank
 from scf_editor.settings.document import Task
 
@@ -37,6 +37,15 @@ def filling(window: "Window") -> object:
     return masking(window) and window.editor.filling.wanted
 
 
+def retouched(window: "Window") -> object:
+    document = window.session.document
+    return document.image is not document.original.pixels or window.editor.filling.wanted
+
+
+def located(window: "Window") -> bool:
+    return has_location(window.session.document.original.tags)
+
+
 def picked(least: int = 1) -> Test:
     return lambda window: teaching.picked_groups(window.editor) >= least
 
@@ -51,8 +60,7 @@ def possible(window: "Window") -> object:
 
 
 def edgeconnect(window: "Window") -> bool:
-    network = window.editor.filling.filler.network
-    return network is not None and network.kind is Kind.INPAINTING
+    return window.editor.filling.filler.takes_edges
 
 
 def has_keypoints(window: "Window") -> bool:
@@ -64,8 +72,7 @@ def selected(least: int, most: float = float("inf")) -> Test:
 
 
 def guessing_possible(window: "Window") -> bool:
-    network = window.editor.filling.filler.network
-    return network is not None and network.guesses_edges
+    return window.editor.filling.filler.can_guess
 
 
 def lines_replaceable(window: "Window") -> bool:

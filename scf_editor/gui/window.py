@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from scf_editor.files.images import IMAGE_SUFFIXES
+from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.gui import dialogs, mask_operations, teaching, theme
 from scf_editor.gui.actions import MENUS, SELECTION_MENU
 from scf_editor.gui.bench import BenchFiles

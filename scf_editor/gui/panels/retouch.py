@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.panels.controls import button, check_box, column, flush, label, made, row, scrolling
 from scf_editor.gui.panels.settings import Setting, SettingScale
-from scf_editor.neural.network import Kind
 from scf_editor.settings.document import DocumentSettings
 from scf_editor.wording import counted
 
@@ -50,6 +49,7 @@ class RetouchPanel(QWidget):
             row(button(actions["vary"]), button(actions["discard"], text="Discard")),
             row(button(actions["split"]), self.peek),
             button(actions["save_image"]),
+            row(button(actions["export_fill"], text="Fill alone…"), button(actions["export_layers"], text="Layers…")),
             label("Mask", "heading"),
             row(*(button(actions[name]) for name in ("grow", "shrink", "invert", "clear"))),
             button(actions["masks"], text="Show mask over the fill"),
@@ -81,9 +81,9 @@ class RetouchPanel(QWidget):
             ", ".join(path.name for path in network.files.values()) if network else "Patches of the photo itself."
         )
         edges, generator, guessed = self._for_edgeconnect
-        edges.setVisible(network is not None and network.kind is Kind.INPAINTING)
-        generator.setVisible(network is not None and network.kind is Kind.INPAINTING and not network.guesses_edges)
-        guessed.setVisible(network is not None and network.guesses_edges)
+        edges.setVisible(filling.filler.takes_edges)
+        generator.setVisible(filling.filler.takes_edges and not filling.filler.can_guess)
+        guessed.setVisible(filling.filler.can_guess)
         if not painted:
             self._outlines.setText("Outlines that run under the mask are carried across it.")
         elif solution := editor.live.current:

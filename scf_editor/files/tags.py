@@ -1,0 +1,93 @@
+"""Which of an image's tags go with it, under OpenImageIO's names."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import OpenImageIO as oiio
+
+from scf_editor.document import Tags
+
+PREMULTIPLIED = "scf:Premultiplied"
+"""Marks a TIFF that is to be saved as it came, with its colours times its alpha."""
+OMITTED = "scf:Omitted"
+"""Names the pages or channels of a file that were not read."""
+
+# Lists of what to keep, so that no thumbnail, editing history or maker's note is passed on by oversight.
+_GEOMETRY = ("XResolution", "YResolution", "ResolutionUnit", "oiio:ColorSpace", "chromaticities")
+_DESCRIPTION = (
+    *("Make", "Model", "Software", "DateTime", "Artist", "Copyright", "ImageDescription", "ExposureTime", "FNumber"),
+    *("Exif:", "dc:subject", "IPTC:ObjectName", "IPTC:Headline", "IPTC:Rating", "IPTC:Label", "IPTC:Caption"),
+    *("IPTC:Provider", "IPTC:Source", "IPTC:Copyright", "IPTC:RightsUsageTerms"),
+)
+_LOCATION = ("GPS:", "IPTC:City", "IPTC:State", "IPTC:Country", "IPTC:Sublocation")
+_STALE = ("Exif:MakerNote", "Exif:Pixel", "Exif:SubjectArea", "Exif:SubjectLocation", "Exif:YCbCr", "Exif:Compo")
+_WRITTEN_AS = dict.fromkeys(("Keywords", "IPTC:Keywords"), "dc:subject")
+_PER_INCH = {"cm": 2.54, "mm": 25.4, "m": 0.0254, "meter": 0.0254}
+
+
+def kept_tags(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """For the upright image, with its resolution in pixels per inch."""
+    renamed = {_WRITTEN_AS.get(name, name): value for name, value in attributes.items()}
+    tags = {
+        name: value
+        for name, value in renamed.items()
+        if name.startswith((*_GEOMETRY, *_DESCRIPTION, *_LOCATION)) and not name.startswith(_STALE) and _is_plain(value)
+    }
+    scale = _PER_INCH.get(tags.pop("ResolutionUnit", ""), 1)
+    x, y = (tags.pop(name, 0) for name in ("XResolution", "YResolution"))
+    if isinstance(x, int | float) and isinstance(y, int | float) and min(x, y) * scale > 1:  # 1 stands for unknown
+        x, y = (y, x) if attributes.get("Orientation") in (5, 6, 7, 8) else (x, y)
+        tags |= {"XResolution": round(x * scale, 1), "YResolution": round(y * scale, 1), "ResolutionUnit": "in"}
+    return tags
+
+
+def has_location(tags: Tags) -> bool:
+    return any(name.startswith(_LOCATION) and name != "GPS:VersionID" for name in tags)
+
+
+def without_location(tags: Tags) -> dict[str, Any]:
+    return {name: value for name, value in tags.items() if not name.startswith(_LOCATION)}
+
+
+def describes_photo(tags: Tags) -> bool:
+    return any(name.startswith(_DESCRIPTION) for name in tags)
+
+
+def tag(spec: Any, tags: Mapping[str, Any]) -> None:
+    """Set the attributes of an ImageSpec."""
+    for name, value in tags.items():
+        if isinstance(value, tuple):
+            spec.attribute(name, f"{type(value[0]).__name__}[{len(value)}]", value)
+        elif not name.startswith("scf:"):
+            spec.attribute(name, value)
+
+
+def packets_of(tags: Tags) -> dict[str, bytes]:
+    """The "exif" and "xmp" that other libraries take. OpenImageIO offers its encoders only through a file."""
+    from PIL import Image
+
+    with TemporaryDirectory() as folder:
+        carrier = oiio.ImageBuf(np.zeros((1, 1, 3), np.uint8))
+        tag(carrier.specmod(), tags)
+        carrier.write(name := str(Path(folder, "tags.jpg")))
+        with Image.open(name) as image:
+            return {kind: image.info[kind] for kind in ("exif", "xmp") if kind in image.info}
+
+
+def tags_in(exif: bytes, xmp: bytes) -> dict[str, Any]:
+    """The reverse of `packets_of`, for an image that is upright already."""
+    from PIL import Image
+
+    with TemporaryDirectory() as folder:
+        # One JPEG segment holds 64 kB. Only a thumbnail or a maker's note is longer.
+        Image.new("RGB", (1, 1)).save(name := str(Path(folder, "tags.jpg")), exif=exif[:65_000], xmp=xmp[:65_000])
+        attributes = {attribute.name: attribute.value for attribute in oiio.ImageBuf(name).spec().extra_attribs}
+    return kept_tags(attributes | {"Orientation": 1})
+
+
+def _is_plain(value: object) -> bool:
+    numbers = value if isinstance(value, tuple) and value else (value,)
+    return isinstance(value, str) or all(isinstance(n, int | float) and abs(n) < 2**31 for n in numbers)
