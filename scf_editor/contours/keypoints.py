@@ -7,6 +7,7 @@ from scf_editor.contours.fragments import fit_end, mean_contrast, trace_fragment
 from scf_editor.geometry import direction
 from scf_editor.kernels import kernel
 
+_FINEST = np.intp(0)  # a plain int would have the callee compiled again for that value
 _DIRECTIONS = 36
 _RAY_STEPS = 8
 _FAINTEST = 0.35
@@ -104,8 +105,8 @@ def _repeats(
             and abs((u - x) * dx + (v - y) * dy) < 8 + _SPACINGS[scale] / 2
             and np.cos(other - radians) > 0.8
         ):
-            gradient_at(edges, 0, x - 3 * dx, y - 3 * dy, dx, dy, ours)
-            gradient_at(edges, 0, u - 3 * np.cos(other), v + 3 * np.sin(other), dx, dy, theirs)
+            gradient_at(edges, _FINEST, x - 3 * dx, y - 3 * dy, dx, dy, ours)
+            gradient_at(edges, _FINEST, u - 3 * np.cos(other), v + 3 * np.sin(other), dx, dy, theirs)
             if aside < 1 or scale == len(BLURS) - 1 or channel_dot(ours, theirs) > 0:
                 return True
     return False

@@ -5,7 +5,7 @@ import numpy as np
 from scf_editor.fields.gaps import facing_pairs, twins
 from scf_editor.fields.green import green_function, pair_affinities
 from scf_editor.fields.summary import Layer, Summary
-from scf_editor.fields.tiles import TILE, Tolerance, lay_copies, render_band
+from scf_editor.fields.tiles import TILE, Tolerance, lay_copies, near_band, render_band
 from scf_editor.geometry import Grid, Role
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress
@@ -64,6 +64,7 @@ class ExactSolver:
 
         def render(top: int) -> None:
             progress(top / height)
-            render_band(green, copies, wanted, tolerance, top, min(top + TILE, height), width, volume, planes)
+            nearby, bottom = near_band(copies, top, reach), min(top + TILE, height)
+            render_band(green, copies, nearby, wanted, tolerance, top, bottom, width, volume, planes)
 
         parallel_map(render, range(0, height, TILE))

@@ -101,6 +101,6 @@ def _twins(keypoints: np.ndarray, order: np.ndarray, axis: int) -> np.ndarray:
             close = np.hypot(b[0] - a[0], b[1] - a[1]) <= _TWIN_DISTANCE
             if close and not taken[j] and np.cos(np.radians(a[2] - b[2])) < 0.1 and bend_between(a, b) == np.inf:
                 taken[i] = taken[j] = True
-                pairs[count] = i, j
+                pairs[count, 0], pairs[count, 1] = i, j
                 count += 1
     return pairs[:count]

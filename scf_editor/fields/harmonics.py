@@ -68,8 +68,11 @@ def _continued_fractions(rho: np.ndarray, sigma: float, tau: float, modes: int) 
     """Q[m, n] / Q[m - 1, n] for m > n, and Q[n, n]. Both are indexed by mode + modes, then by frequency."""
     top = modes + _EXTRA_MODES
     ratios = np.empty((2 * top + 1, len(rho)))
-    loss = 1 / tau + 0.5 * (sigma * np.arange(-top, top + 1)) ** 2
-    ratios[-1] = rho / (loss[-1] + np.sqrt(loss[-1] ** 2 + rho**2))
+    loss = np.empty(2 * top + 1)
+    for mode in range(len(loss)):
+        loss[mode] = 1 / tau + 0.5 * (sigma * (mode - top)) ** 2
+    for j in range(len(rho)):
+        ratios[-1, j] = rho[j] / (loss[-1] + np.sqrt(loss[-1] ** 2 + rho[j] ** 2))
     for mode in range(2 * top - 1, -1, -1):
         for j in range(len(rho)):
             ratios[mode, j] = rho[j] / (2 * loss[mode] + rho[j] * ratios[mode + 1, j])
@@ -98,7 +101,8 @@ def _transform(
     for m in range(first, end_modes + 1, stride):
         for side in (1, -1):
             # Away from the diagonal, each Q is the one before it times a ratio.
-            spectrum[:] = diagonal[m + modes]
+            for j in range(count):
+                spectrum[j] = diagonal[m + modes, j]
             lowest = 0
             for order in range(modes - side * m + 1):
                 n = m + side * order

@@ -1,5 +1,7 @@
 """`scheme="paper"`: Algorithm 1 of Rezanejad et al., run as its authors run it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from scf_editor.fields.summary import Layer, Summary
@@ -11,6 +13,24 @@ from scf_editor.simd import CACHE_LINE, LANES, aligned_zeros, load, multiply_add
 _STEPS_PER_SWEEP = 4  # a row takes this many steps while it is in the cache
 _MARGIN = CACHE_LINE  # zero columns before the first
 _TINY = 1e-25  # smaller values are flushed, because denormal arithmetic is very slow
+
+
+class _Starts(NamedTuple):
+    """Rows of (y, bin, x), sorted by y; the first of them in each row of pixels; and their range of x."""
+
+    cells: np.ndarray
+    row_starts: np.ndarray
+    leftmost: int
+    rightmost: int
+
+
+class _Stencil(NamedTuple):
+    """One step. For each bin: the shares of four pixels, and the flat offsets of the upwind column and row."""
+
+    shares: np.ndarray
+    upwind: np.ndarray
+    near_taps: np.ndarray
+    taps: np.ndarray
 
 
 class PaperSolver:
@@ -74,12 +94,17 @@ class PaperSolver:
         height, bins, width = self._size
         # Two states, written in turn, each inside a border that stays zero.
         states = aligned_zeros((2, height + 2, bins, _MARGIN + -(-width // LANES) * LANES))
+        if not len(starts):
+            return states[0, 1:-1, :, _MARGIN : _MARGIN + width]
         cells = self._cells[starts][np.argsort(self._cells[starts, 0])]
-        np.add.at(states[0, 1:, :, _MARGIN:], tuple(cells.T), 1 / max(len(cells), 1))
-        steps = max(height, width) if len(cells) else 0
+        np.add.at(states[0, 1:, :, _MARGIN:], tuple(cells.T), 1 / len(cells))
+        by_row = _Starts(
+            cells, np.searchsorted(cells[:, 0], np.arange(height + 1)), cells[:, 2].min(), cells[:, 2].max()
+        )
+        stencil, steps = _stencil(self._taps, bins, states.shape[3]), max(height, width)
         for first in range(0, steps, _STEPS_PER_SWEEP):
             progress(first / steps)
-            _sweep(states, width, cells, self._taps, first, steps)
+            _sweep(states, width, by_row, stencil, first, steps)
         return states[steps % 2, 1:-1, :, _MARGIN : _MARGIN + width]
 
 
@@ -98,6 +123,16 @@ def diffusion_taps(sigma: float, bins: int) -> np.ndarray:
     return taps[: max(np.flatnonzero(taps)[-1] + 1, 2)]
 
 
+def _stencil(taps: np.ndarray, bins: int, stride: int) -> _Stencil:
+    radians = 2 * np.pi * np.arange(bins) / bins
+    cos, sin = np.cos(radians), np.sin(radians)
+    across, down = np.abs([cos, sin]).round(12)
+    shares = np.column_stack([(1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down])
+    upwind = np.column_stack([np.where(cos >= 0, -1, 1), np.where(sin >= 0, 1, -1) * bins * stride])
+    near_taps = taps if len(taps) == 2 else np.array([1, 0], np.float32)  # wider ones take a pass of their own
+    return _Stencil(shares.astype(np.float32), upwind, near_taps, taps)
+
+
 def _half_turn(field: np.ndarray) -> np.ndarray:
     bins = field.shape[1]
     turned = np.roll(field, bins // 2, axis=1)
@@ -105,22 +140,14 @@ def _half_turn(field: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _sweep(states: np.ndarray, width: int, cells: np.ndarray, taps: np.ndarray, first: int, steps: int) -> None:
-    """The next few of `steps` steps, each trailing the one before by a row. `cells` are the starts, sorted by row.
+def _sweep(states: np.ndarray, width: int, starts: _Starts, stencil: _Stencil, first: int, steps: int) -> None:
+    """The next few of `steps` steps, each trailing the one before by a row.
 
     The sum over time, Ap + A²p + ..., is formed as A(p + A(p + ...)), so that it needs no array of its own.
     """
     height, bins, stride = states.shape[1] - 2, states.shape[2], states.shape[3]
-    shares, upwind = np.empty((bins, 4), np.float32), np.empty((bins, 2), np.intp)
-    for k in range(bins):
-        cos, sin = np.cos(2 * np.pi * k / bins), np.sin(2 * np.pi * k / bins)
-        across, down = round(abs(cos), 12), round(abs(sin), 12)
-        shares[k] = (1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down
-        upwind[k] = -1 if cos >= 0 else 1, bins * stride if sin >= 0 else -bins * stride
+    (cells, row_starts, leftmost, rightmost), (shares, upwind, near_taps, taps) = starts, stencil
     scratch = np.zeros((max(bins, 2), stride), np.float32)
-    near_taps = taps if len(taps) == 2 else np.array([1, 0], np.float32)  # wider ones take a pass of their own
-    row_starts = np.searchsorted(cells[:, 0], np.arange(height + 1))
-    leftmost, rightmost = cells[:, 2].min(), cells[:, 2].max()
     for front in range(height + _STEPS_PER_SWEEP):
         for step in range(first, min(first + _STEPS_PER_SWEEP, steps)):
             y, spread, new = front - (step - first), step + 1, 1 - step % 2  # walks spread a pixel a step at most
@@ -132,8 +159,8 @@ def _sweep(states: np.ndarray, width: int, cells: np.ndarray, taps: np.ndarray, 
             _move_and_turn(states, old_run, new_run, length, shares, upwind, near_taps, scratch)
             if len(taps) > 2:
                 _turn_widely(states, new_run, length, taps, scratch)
-            if width % LANES:
-                states[new, y + 1, :, _MARGIN + width] = 0
+            for k in range(bins if width % LANES else 0):
+                states[new, y + 1, k, _MARGIN + width] = 0
             if step + 1 < steps:
                 for i in range(row_starts[y], row_starts[y + 1]):
                     states[new, y + 1, cells[i, 1], _MARGIN + cells[i, 2]] += 1 / len(cells)

@@ -62,10 +62,16 @@ def lay_copies(keypoints: np.ndarray, roles: np.ndarray, sigma: float, tau: floa
     return Copies(frames, weights, turns, smooth_beyond)
 
 
+def near_band(copies: Copies, top: int, reach: float) -> np.ndarray:
+    """The indices of the copies that may matter in the band of tiles from row `top` on."""
+    return np.flatnonzero(np.abs(copies.frames[:, 1] - (top + TILE / 2)) < reach + TILE)
+
+
 @kernel
 def render_band(
     green: Green,
     copies: Copies,
+    nearby: np.ndarray,
     wanted: int,
     tolerance: Tolerance,
     top: int,
@@ -74,7 +80,7 @@ def render_band(
     volume: np.ndarray,
     planes: np.ndarray,
 ) -> None:
-    """Rows top..bottom-1, at most one tile high, of the layer made by the `wanted` roles.
+    """Rows top..bottom-1, at most one tile high, of the layer made by the `wanted` roles of the `nearby` copies.
 
     They go into `volume` or, if that is empty, reduced over orientation into `planes`.
     """
@@ -94,13 +100,12 @@ def render_band(
     bin_numbers, real_bins = np.empty(channels, np.float32), np.empty(channels, np.float32)
     for k in range(channels):
         bin_numbers[k], real_bins[k] = k, k < bins
-    nearby = np.flatnonzero(np.abs(copies.frames[:, 1] - (top + TILE / 2)) < tolerance.reach + TILE)
     for left in range(0, width, TILE):
         fine, coarse = _keypoints_in_tile(green, copies, nearby, wanted == _BOTH, tolerance, left, top, bounds, present)
         if fine + coarse == 0:
             continue
         columns, fine_ones = min(TILE, width - left), present[0, :fine]
-        _add_keypoints(green, copies, present[1, :coarse], left, top, nodes, work, True, node_sums)
+        _add_keypoints(green, copies, present[1, :coarse], left, top, nodes, work, np.bool_(True), node_sums)
         for y in range(top, bottom):
             for layer in range(3):
                 if coarse and (fine or layer == wanted - 1):

@@ -16,6 +16,7 @@ from scf_editor.kernels import kernel
 _STEPS_PER_GAP = 32
 _MAX_STEPS = 2 * _STEPS_PER_GAP  # for each half
 _ANGLE_STEP = 7.5
+_STEERING_REACH = np.intp(4)  # in angle steps; a plain int would have the callee compiled again for that value
 _BINOMIALS, _AXES = np.array([comb(5, power) for power in range(6)]), np.eye(2)[:, None]
 _ARRIVED, _FADED, _TURNED_ROUND, _LOST = range(4)
 _REASONS = {
@@ -80,11 +81,16 @@ def _theta_star(
     green: Green, start: np.ndarray, end: np.ndarray, x: float, y: float, around: float, reach: int
 ) -> tuple[float, float]:
     """The best heading at a point, within `reach` angle steps of `around`, and the field's value there."""
-    angles = around + _ANGLE_STEP * np.arange(-reach, reach + 1)
-    source, sink = np.empty(len(angles)), np.empty(len(angles))
+    count = 2 * reach + 1
+    angles, reversed_, source, sink = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
+    for i in range(count):
+        angles[i] = around + _ANGLE_STEP * (i - reach)
+        reversed_[i] = angles[i] + 180
     values_at(green, start, x, y, angles, source)
-    values_at(green, end, x, y, angles + 180, sink)
-    index, value = _vertex(source * sink)
+    values_at(green, end, x, y, reversed_, sink)
+    for i in range(count):
+        source[i] *= sink[i]
+    index, value = _vertex(source)
     return angles[0] + index * _ANGLE_STEP, value
 
 
@@ -113,14 +119,14 @@ def _follow(
     step = np.hypot(end[0] - start[0], end[1] - start[1]) / _STEPS_PER_GAP
     points, first_heading = np.empty((_MAX_STEPS + 1, 2)), heading
     for count in range(_MAX_STEPS):
-        points[count] = x, y
+        points[count, 0], points[count, 1] = x, y
         remaining = np.hypot(end[0] - x, end[1] - y)
         # Within the keypoint's own blur, θ* no longer steers towards it.
         if remaining < max(2.5 * step, min(3.0, 12 * step)):
-            points[count + 1] = end[0], end[1]
+            points[count + 1, 0], points[count + 1, 1] = end[0], end[1]
             return points[: count + 2], _ARRIVED
         for share in (0.5, 1.0):
-            heading, value = _theta_star(green, start, end, x, y, heading, 4)
+            heading, value = _theta_star(green, start, end, x, y, heading, _STEERING_REACH)
             if not value > 0:
                 return points, _FADED
             x = points[count, 0] + share * step * np.cos(np.radians(heading))

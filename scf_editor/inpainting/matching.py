@@ -197,7 +197,7 @@ def _improve(
             spread = multiply_add(value * value, splat(weights[target, k]), spread)
         variance = lane_sum(spread * colour) + FAINT_VARIANCE
         random = _next_random(seed ^ (_next_random(y * width + x) >> 17))
-        best_cost, best_u, best_v, best_pose = 1e30, -1, 0, 0
+        best_cost, best_u, best_v, best_pose = 1e30, np.intp(-1), np.intp(0), np.intp(0)
         for candidate in range(anywhere + 1 + (ROAMING_TRIES if roams else LOCAL_TRIES)):
             random = _next_random(random)
             if candidate == 0:
