@@ -1,12 +1,16 @@
 """Keypoints and curves on drawn scenes whose outlines are known."""
 
+import weakref
+
 import cv2
 import numpy as np
 import pytest
 
 import scf_editor as scf
 from scf_editor import kernels
+from scf_editor.contours import tiling
 from scf_editor.contours.analysis import Analysis
+from scf_editor.contours.edges import edge_map
 from scf_editor.contours.holes import find_holes
 from scf_editor.contours.scorer import pairs_at
 from scf_editor.fields.pairing import Rules
@@ -248,3 +252,39 @@ def test_detection_can_be_cancelled():
 def test_each_keypoint_lists_its_pairs():
     assert pairs_at(np.array([(0, 1), (0, 3), (1, 3)]), 4).tolist() == [[0, 1], [0, 2], [-1, -1], [1, 2]]
     assert pairs_at(np.empty((0, 2), int), 2).shape == (2, 0)
+
+
+def spotted_horizon():
+    """Twelve holes along one edge."""
+    image, hole = np.zeros((100, 1000), np.uint8), np.zeros((100, 1000), bool)
+    image[50:] = 200
+    for left in range(20, 980, 80):
+        hole[35:65, left : left + 30] = True
+    return image, hole
+
+
+def test_many_holes_are_each_analysed_once_and_then_freed(monkeypatch):
+    maps = []
+
+    def recording(*arguments):
+        edges = edge_map(*arguments)
+        maps.append(weakref.ref(edges.gradients))
+        return edges
+
+    monkeypatch.setattr(tiling, "edge_map", recording)
+    analysis = Analysis(*spotted_horizon())
+    keypoints = analysis.detect(0.5)
+    assert len(analysis.complete(keypoints, CurveSettings()).curves) == len(maps) == 12
+    assert not any(kept() is not None for kept in maps)
+    assert len(analysis.fragments(keypoints)) == 24
+
+
+def test_curves_that_are_kept_through_an_edit_equal_fresh_ones():
+    analysis = Analysis(*spotted_horizon())
+    keypoints = analysis.detect(0.5)
+    before = analysis.complete(keypoints, CurveSettings()).curves
+    keypoints[0] = keypoints[0]._replace(y=keypoints[0].y + 2, detected=False)
+    after = analysis.complete(keypoints, CurveSettings()).curves
+    assert same_curves(after, Analysis(*spotted_horizon()).complete(keypoints, CurveSettings()).curves)
+    assert [np.array_equal(a.points, b.points) for a, b in zip(before, after, strict=True)] == [False] + 11 * [True]
+    assert all(curve.tau == 99 for curve in analysis.complete(keypoints, CurveSettings(tau=99)).curves)

@@ -17,6 +17,7 @@ from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.completion import CurveSettings, WalkSettings
 
 _SMALLEST_HOLE = 7  # no outline can go astray in a speck
+_FEW_HOLES = 8  # each keeps a few MB of edges, for quick edits
 
 
 class Cluster(NamedTuple):
@@ -39,6 +40,7 @@ class Analysis:
         self._boxes = np.array([hole.box for hole in self.holes]).reshape(-1, 4)
         self._surroundings: dict[Hole, Surroundings] = {}
         self._completers: dict[Hole, HoleCompleter] = {}
+        self._latest: dict[Hole, tuple[object, Completion]] = {}
         self._homes: dict[tuple[float, float], Hole | None] = {}
 
     def detect(self, sensitivity: float, progress: Progress = no_progress) -> list[Keypoint]:
@@ -53,17 +55,20 @@ class Analysis:
             around = self._around(hole, pulse)
             finished.append(hole)
             pulse()
-            if not len(around.keypoints):
-                return []
-            if hole not in self._completers:
-                roles = np.full(len(around.keypoints), Role.AUTO)
-                self._completers[hole] = HoleCompleter(around, around.keypoints, roles, WalkSettings(), pulse)
-            pulse()
-            links, _ = self._completers[hole].choose(sensitivity, np.zeros(len(around.keypoints), bool))
-            used = around.sharpen(around.keypoints[[index for link in links for index in link.keypoints]], pulse)
+            used = self._worth_carrying_on(around, sensitivity, pulse) if len(around.keypoints) else around.keypoints
+            if len(self.holes) > _FEW_HOLES:
+                around.release(used, pulse)
             return [Keypoint(x, y, angle, detected=True) for x, y, angle in used.tolist()]
 
         return [keypoint for found in parallel_map(detect_at, self.holes) for keypoint in found]
+
+    def _worth_carrying_on(self, around: Surroundings, sensitivity: float, pulse: Progress) -> np.ndarray:
+        if around.hole not in self._completers:
+            roles = np.full(len(around.keypoints), Role.AUTO)
+            self._completers[around.hole] = HoleCompleter(around, around.keypoints, roles, WalkSettings(), pulse)
+        pulse(0.0)
+        links, _ = self._completers[around.hole].choose(sensitivity, np.zeros(len(around.keypoints), bool))
+        return around.sharpen(around.keypoints[[index for link in links for index in link.keypoints]], pulse)
 
     def clusters(self, keypoints: Sequence[Keypoint], settings: WalkSettings) -> list[Cluster]:
         members: dict[Hole | None, list[int]] = {}
@@ -92,13 +97,10 @@ class Analysis:
             pulse = portion(progress, number / len(clusters), number / len(clusters))
             pulse(0.0)
             members, local_rules = [keypoints[i] for i in cluster.indices], rules.among(cluster.indices)
-            table, roles = keypoint_arrays(members)
             if cluster.hole:
-                completer = HoleCompleter(self._around(cluster.hole, pulse), table, roles, settings, pulse)
-                pulse(0.0)
-                by_hand = np.array([not keypoint.detected for keypoint in members])
-                part = completer.complete(settings.sensitivity, by_hand, local_rules, drawn)
+                part = self._through(cluster.hole, members, settings, local_rules, drawn, pulse)
             else:
+                table, roles = keypoint_arrays(members)
                 part = join_keypoints(PairModel(table, *cluster[2:]), roles, local_rules)
             _merge(result, part, cluster.indices)
         home = {index: number for number, cluster in enumerate(clusters) for index in cluster.indices}
@@ -108,6 +110,26 @@ class Analysis:
             model = PairModel(table, gap, *walk_for(gap, settings))
             _merge(result, join_keypoints(model, roles, Rules(forced=frozenset([(0, 1)]))), list(pair))
         return result
+
+    def _through(
+        self,
+        hole: Hole,
+        keypoints: list[Keypoint],
+        settings: CurveSettings,
+        rules: Rules,
+        drawn: Sequence[np.ndarray],
+        pulse: Progress,
+    ) -> Completion:
+        """One hole's completion. The latest is kept, since an edit seldom touches more than one hole."""
+        asked = keypoints, hole.walk(settings), settings.sensitivity, rules, [path.tobytes() for path in drawn]
+        if (latest := self._latest.get(hole)) and latest[0] == asked:
+            return latest[1]
+        completer = HoleCompleter(self._around(hole, pulse), *keypoint_arrays(keypoints), settings, pulse)
+        pulse(0.0)
+        by_hand = np.array([not keypoint.detected for keypoint in keypoints])
+        completion = completer.complete(settings.sensitivity, by_hand, rules, drawn)
+        self._latest[hole] = asked, completion
+        return completion
 
     def fragments(self, keypoints: Sequence[Keypoint]) -> list[np.ndarray]:
         """The visible contours that lead to the keypoints at holes."""

@@ -54,9 +54,15 @@ class Link:
         """Left, top, right and bottom."""
         return [*self.path.min(axis=0).tolist(), *self.path.max(axis=0).tolist()]
 
+    @cached_property
+    def samples(self) -> np.ndarray:
+        """Points close together along the path."""
+        return resample(self.path, 4 * STATIONS)
+
     def near(self, others: list["Link"], margin: float) -> list["Link"]:
         """The links whose boxes come within a margin of this one's."""
-        left, top, right, bottom = np.add(self.box, (-margin, -margin, margin, margin)).tolist()
+        left, top, right, bottom = self.box
+        left, top, right, bottom = left - margin, top - margin, right + margin, bottom + margin
         return [o for o in others if o.box[0] <= right and o.box[1] <= bottom and o.box[2] >= left and o.box[3] >= top]
 
 
@@ -168,9 +174,12 @@ class HoleCompleter:
 
     def _clashes(self, link: Link, surer_ones: list[Link]) -> bool:
         """Whether a link repeats a surer one, or cuts across a much surer one."""
-        margin, ours = _SAME_LINE * self._cell, resample(link.path, STATIONS)
-        for surer in link.near(surer_ones, margin):
-            theirs = resample(surer.path, 4 * STATIONS)
+        margin = _SAME_LINE * self._cell
+        if not (near := link.near(surer_ones, margin)):
+            return False
+        ours = resample(link.path, STATIONS)
+        for surer in near:
+            theirs = surer.samples
             outranked = len(link.keypoints) == 2 and link.chance < max(_OUTRANKED * surer.chance, _MAY_CROSS)
             if (np.hypot(*(ours[:, None] - theirs).T).min(axis=0) < margin).mean() > _MOST_OVERLAP:
                 if not surer.keypoints:

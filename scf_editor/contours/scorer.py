@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
+
+from scf_editor.shipped import shipped_arrays
 
 Weights = Mapping[str, Any]
 
@@ -13,8 +14,7 @@ Weights = Mapping[str, Any]
 @cache
 def shipped_networks() -> list[Weights]:
     """Networks fitted from different starts. Their mean is steadier on unseen photos than any one of them."""
-    with files("scf_editor.resources").joinpath("scorer.npz").open("rb") as file:
-        stacks = dict(np.load(file))
+    stacks = shipped_arrays("scorer")
     return [dict(zip(stacks, arrays, strict=True)) for arrays in zip(*stacks.values(), strict=True)]
 
 
