@@ -1,5 +1,5 @@
 import sys
 
-from scf_editor.cli import main
+from scf_editor.cli import program
 
-sys.exit(main())
+sys.exit(program())

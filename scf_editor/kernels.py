@@ -7,13 +7,15 @@ the window's two job lanes would do.
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from threading import Lock
 from typing import Any, TypeVar
 
 import numba
 from threadpoolctl import ThreadpoolController
+
+from scf_editor.kernel_cache import KernelCache
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,17 +26,24 @@ _pool = ThreadPoolExecutor(THREADS, thread_name_prefix="scf-kernel")
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use and cache on disk. Arithmetic keeps its written order."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    return _compiled(function)
 
 
 def fast_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """As `kernel`, but arithmetic may be reordered and fused, so that sums vectorise. Input must be finite."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function)
+    return _compiled(function, fastmath=True)
 
 
 def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """As `kernel`, for a hot helper that makes no arrays. It skips the atomic reference count of each argument."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Callable[..., Any], **options: bool) -> Callable[..., Any]:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    with suppress(RuntimeError):  # no folder can be written, so each run compiles afresh
+        dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 class _SerialBlas:

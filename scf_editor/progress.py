@@ -1,9 +1,13 @@
 """Progress reports for long work. A callback cancels the work by raising."""
 
 from collections.abc import Callable
+from threading import Event
 
 Progress = Callable[[float], None]
 """Called often, possibly from several threads, with the finished share of the work, 0 to 1."""
+
+COMPILING = Event()
+"""Set once a kernel has had to be compiled, which is why a first run is slow."""
 
 
 class Cancelled(Exception):

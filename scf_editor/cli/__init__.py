@@ -4,9 +4,13 @@ A command returns its exit status, or a `Plan` for `batches` to carry out. It im
 input is read, so that help and refusals come quickly.
 """
 
+import atexit
+import gc
 import os
 import sys
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +22,7 @@ from scf_editor.errors import InputError, explained
 if TYPE_CHECKING:
     from scf_editor.cli.plans import Plan
 
+_STARTING_SECONDS = 2
 _RAISING: dict[str, Any] = {"print_error": False, "exit_on_error": False}
 
 app = App(
@@ -55,6 +60,26 @@ def window(file: Path | None = None, /) -> int:
     from scf_editor.gui import run
 
     return run(file)
+
+
+def program() -> int:
+    """`main`, in a process of its own."""
+    # BLAS's own threads gain nothing on matrices this small, and spin against ours.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make objects that all live on. Looking through them for garbage would add a tenth to a short run.
+    gc.disable()
+    timer = threading.Timer(_STARTING_SECONDS, gc.enable)
+    timer.daemon = True
+    timer.start()
+    status: list[int] = []
+    if not _COMMANDS.keys().isdisjoint(sys.argv[1:2]):
+        # Registered first, so it runs last. Taking the libraries apart object by object would add another tenth.
+        atexit.register(lambda: status and os._exit(status[0]))
+    status.append(main())
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    return status[0]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

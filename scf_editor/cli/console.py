@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TextIO
+from dataclasses import dataclass
+from typing import TextIO, cast
 
-from scf_editor.progress import Progress, no_progress
+from scf_editor.progress import COMPILING, Progress, no_progress
 
 
 def report(message: str) -> None:
@@ -20,6 +21,16 @@ def say(line: str, stream: TextIO) -> None:
         stream.flush()
 
 
+@dataclass
+class _Title:
+    """Asked for its text at each redraw, which goes on while the work reports nothing."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text + " (first use: compiling, about half a minute)" * COMPILING.is_set()
+
+
 @contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
     if not (sys.stderr.isatty() and sys.stdout.isatty()):
@@ -29,5 +40,5 @@ def progress_bar(title: str) -> Iterator[Progress]:
     from rich.progress import Progress as Bar
 
     with Bar(transient=True) as bar:
-        task = bar.add_task(escape(title), total=1)
+        task = bar.add_task(cast(str, _Title(escape(title))), total=1)
         yield lambda share: bar.update(task, completed=share)
