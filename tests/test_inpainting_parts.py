@@ -5,13 +5,14 @@ import pytest
 from scipy.ndimage import label
 
 from scf_editor.inpainting.diffusion import CONDUCTANCE, diffuse
-from scf_editor.inpainting.guides import DOWN, RIGHT, SOLID, Guide, build_walls
+from scf_editor.inpainting.guides import Guide
 from scf_editor.inpainting.layout import find_sources, find_targets
 from scf_editor.inpainting.matching import Matches, Search, Taste
 from scf_editor.inpainting.patches import round_patch
 from scf_editor.inpainting.pyramid import BORDER, HOLE, SOURCE, Level, halved
 from scf_editor.inpainting.regions import plan_regions
 from scf_editor.inpainting.voting import Ballot
+from scf_editor.inpainting.walls import DOWN, RIGHT, SOLID, build_walls
 
 
 def pulse():

@@ -40,8 +40,7 @@ class PaperSolver:
         self, keypoints: np.ndarray, roles: np.ndarray, shape: tuple[int, int], sigma: float, tau: float, bins: int
     ) -> None:
         self._roles, self._size = roles, (shape[0], bins, shape[1])
-        x, y, heading = np.rint(keypoints * (1, 1, bins) / (1, 1, 360)).astype(np.intp).T  # halves go to even
-        self._cells = np.column_stack([np.clip(y, 0, shape[0] - 1), heading % bins, np.clip(x, 0, shape[1] - 1)])
+        self._cells = nearest_cells(keypoints, shape, bins)
         self._taps = (diffusion_taps(sigma, bins) * np.exp(-1 / tau)).astype(np.float32)
         self._sources, self._sinks = np.flatnonzero(roles & Role.SOURCE), np.flatnonzero(roles & Role.SINK)
         self._sums: list[np.ndarray] = []
@@ -106,6 +105,12 @@ class PaperSolver:
             progress(first / steps)
             _sweep(states, width, by_row, stencil, first, steps)
         return states[steps % 2, 1:-1, :, _MARGIN : _MARGIN + width]
+
+
+def nearest_cells(keypoints: np.ndarray, shape: tuple[int, int], bins: int) -> np.ndarray:
+    """N x 3 of (y, bin, x). Halves go to even."""
+    x, y, heading = np.rint(keypoints * (1, 1, bins) / (1, 1, 360)).astype(np.intp).T
+    return np.column_stack([np.clip(y, 0, shape[0] - 1), heading % bins, np.clip(x, 0, shape[1] - 1)])
 
 
 def diffusion_taps(sigma: float, bins: int) -> np.ndarray:

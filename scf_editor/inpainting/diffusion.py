@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from scf_editor.inpainting.bands import PIXELS_PER_BAND, Pulse, in_runs
-from scf_editor.inpainting.guides import DOWN, RIGHT, SOLID
 from scf_editor.inpainting.pyramid import VOID, Level
+from scf_editor.inpainting.walls import DOWN, RIGHT, SOLID
 from scf_editor.kernels import fast_kernel
 from scf_editor.simd import LANES, load, multiply_add, splat, store
 

@@ -7,12 +7,11 @@ from threading import Lock
 
 import numpy as np
 
-from scf_editor.errors import InputError
 from scf_editor.geometry import Curve
-from scf_editor.inpainting.bands import Pulse, in_bands
+from scf_editor.inpainting.canvas import Canvas, finite_pixels, new_canvas
 from scf_editor.inpainting.preview import paste_enlarged, preview_step, shrunk_curves
 from scf_editor.inpainting.regions import Region, plan_regions
-from scf_editor.inpainting.window import Canvas, Strip, fill_region, finite_pixels
+from scf_editor.inpainting.window import Strip, fill_region
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress
 
@@ -49,18 +48,6 @@ def fill_holes(
         fill_waves(canvas, plan_regions(canvas.hole, pulse), seed, progress)
     progress(1.0)
     return canvas.pixels.reshape(image.shape)
-
-
-def new_canvas(
-    image: np.ndarray, hole: np.ndarray, guides: Sequence[Curve], sample_area: np.ndarray | None, pulse: Pulse
-) -> Canvas:
-    """A copy of the image, with all of the hole still to fill."""
-    hole = np.ascontiguousarray(hole, dtype=bool)
-    if hole.all():
-        raise InputError("the mask covers the whole image, which leaves nothing to copy from")
-    pixels = np.empty(image.shape, image.dtype)
-    in_bands(lambda top, bottom: np.copyto(pixels[top:bottom], image[top:bottom]), image.shape, pulse)
-    return Canvas(np.atleast_3d(pixels), hole, hole.copy(), sample_area, guides)
 
 
 def fill_waves(canvas: Canvas, waves: list[list[Region]], seed: int, progress: Progress) -> None:

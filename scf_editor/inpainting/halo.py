@@ -3,10 +3,15 @@
 import cv2
 import numpy as np
 
+from scf_editor.inpainting.bands import Pulse
+from scf_editor.inpainting.boxes import Box
+from scf_editor.inpainting.colours import COLOUR_LANES
+from scf_editor.inpainting.pyramid import HOLE, KNOWN, SOURCE
+
 WIDEST_HALO = 6
 RINGS = WIDEST_HALO + 4
 REACH = RINGS + 2
-"""How many pixels round the hole must be passed to `halo_width`."""
+"""How many pixels round the hole must be passed to `_halo_width`."""
 
 STRETCH = 16
 MIN_RING_PIXELS = 40
@@ -14,9 +19,28 @@ CONTRAST = 1.45
 NOISE_FLOOR = 0.02
 SPECK_PER_DEPTH = 0.15
 MOST_SPECKS = 0.05
+FRINGE_PER_DEPTH = 0.04
 
 
-def missed_specks(hole: np.ndarray, visible: np.ndarray, depth: float) -> np.ndarray:
+def hide_halo(features: np.ndarray, state: np.ndarray, depth: float, pulse: Pulse) -> int:
+    """Add any halo to the hole, to be filled and thrown away, and return its width.
+
+    A fringe too faint or too patchy to be found is at least not copied.
+    """
+    near = Box.around(state == HOLE).grown(REACH, state.shape).slices
+    state = state[near]
+    state[_missed_specks(state == HOLE, state >= KNOWN, depth)] = HOLE
+    pulse()
+    distance = cv2.distanceTransform((state != HOLE).view(np.uint8), cv2.DIST_L2, 5)
+    pulse()
+    width = _halo_width(features[near][..., :COLOUR_LANES], state >= KNOWN, distance)
+    pulse()
+    state[(state == SOURCE) & (distance < min(depth * FRINGE_PER_DEPTH, WIDEST_HALO))] = KNOWN
+    state[(state >= KNOWN) & (distance < width + 0.5)] = HOLE
+    return width
+
+
+def _missed_specks(hole: np.ndarray, visible: np.ndarray, depth: float) -> np.ndarray:
     """Small visible islands in a deep hole. They are bits of the object that the brush missed, not background."""
     outlines, links = cv2.findContours(hole.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     islands = [outline for outline, link in zip(outlines, links[0], strict=True) if link[3] >= 0]
@@ -26,7 +50,7 @@ def missed_specks(hole: np.ndarray, visible: np.ndarray, depth: float) -> np.nda
     return specks & (np.count_nonzero(specks) < MOST_SPECKS * np.count_nonzero(visible))
 
 
-def halo_width(lanes: np.ndarray, visible: np.ndarray, distance: np.ndarray) -> int:
+def _halo_width(lanes: np.ndarray, visible: np.ndarray, distance: np.ndarray) -> int:
     """How many rings of pixels round the hole change, going outwards, much faster than the rings beyond them.
 
     `lanes` are H x W x 4 colours, `distance` is that from the hole, and no pixel at the arrays' edge is `visible`

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from scf_editor.inpainting.bands import Pulse, in_runs
-from scf_editor.inpainting.guides import DOWN, RIGHT, SOLID
 from scf_editor.inpainting.patches import Patch, round_patch
 from scf_editor.inpainting.pyramid import MAX_DEPTH, SOURCE, VOID, Level
+from scf_editor.inpainting.walls import DOWN, RIGHT, SOLID
 from scf_editor.kernels import fast_kernel
 
 TARGETS_PER_CALL = 16384

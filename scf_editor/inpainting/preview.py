@@ -7,8 +7,8 @@ import numpy as np
 
 from scf_editor.geometry import Curve
 from scf_editor.inpainting.bands import Pulse, in_bands
+from scf_editor.inpainting.boxes import Box
 from scf_editor.inpainting.colours import in_type
-from scf_editor.inpainting.regions import Box
 
 PREVIEW_HOLE_PIXELS = 15_000
 PREVIEW_PIXELS = 1_000_000

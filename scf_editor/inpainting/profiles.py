@@ -1,10 +1,11 @@
 """Carries a guide's cross-section from rim to rim, so that an edge keeps its softness and a wire its width."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scf_editor.geometry import arc_lengths
+from scf_editor.geometry import arc_lengths, points_at
 from scf_editor.inpainting.bands import Pulse
 from scf_editor.inpainting.guides import Guide, extended
 from scf_editor.inpainting.pyramid import HOLE, KNOWN, Level
@@ -54,10 +55,7 @@ def carry_profiles(level: Level, values: np.ndarray, caution: float, pulse: Puls
 def _stations(guide: Guide, index: int, caution: float, shape: tuple[int, ...]) -> Stations:
     points = extended(guide, RUN_OUT).points
     lengths = arc_lengths(points)
-
-    def at(along: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.interp(along, lengths, axis) for axis in points.T])
-
+    at = partial(points_at, points, lengths)
     # A drawn guide may run far off the level, so look in long strides first.
     stride = max(shape)
     starts = np.arange(0, lengths[-1], stride)

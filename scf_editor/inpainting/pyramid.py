@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from scf_editor.inpainting.bands import PIXELS_PER_BAND, Pulse, in_bands, in_runs
+from scf_editor.inpainting.boxes import Box
 from scf_editor.inpainting.colours import COLOUR_LANES
-from scf_editor.inpainting.guides import Guide, build_walls, extended, on_grid
-from scf_editor.inpainting.regions import Box
+from scf_editor.inpainting.guides import Guide, extended, on_grid
+from scf_editor.inpainting.walls import build_walls
 from scf_editor.kernels import fast_kernel
 from scf_editor.simd import LANES, load, splat, store, where_greater
 

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from scf_editor.inpainting.bands import Pulse, in_bands
+from scf_editor.inpainting.boxes import Box
 from scf_editor.inpainting.colours import COLOUR_LANES
 from scf_editor.inpainting.pyramid import COLOUR, KNOWN, Level
-from scf_editor.inpainting.regions import Box
 from scf_editor.kernels import fast_kernel
 
 BLUR_RADIUS = 2

@@ -1,31 +1,26 @@
 """Cuts the part of the photo that a region needs, fills it, and reads the region's pixels back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from scf_editor.errors import InputError
-from scf_editor.geometry import Curve
-from scf_editor.inpainting import halo
 from scf_editor.inpainting.bands import Pulse, in_bands
+from scf_editor.inpainting.boxes import Box
+from scf_editor.inpainting.canvas import Canvas
 from scf_editor.inpainting.colours import COLOUR_LANES, SAMPLES, ColourCode
 from scf_editor.inpainting.guides import guides_near
+from scf_editor.inpainting.halo import hide_halo
 from scf_editor.inpainting.pyramid import BORDER, HOLE, KNOWN, SOURCE, VOID, Level
-from scf_editor.inpainting.regions import Box, Region
+from scf_editor.inpainting.regions import Region
 from scf_editor.inpainting.synthesis import synthesise
 from scf_editor.progress import Progress
 from scf_editor.simd import LANES
 
 MARGIN, MARGIN_PER_DEPTH = 40, 2
-FRINGE_PER_DEPTH = 0.04
+END_EXTENSION = 3.0
 SOURCES_PER_HOLE_PIXEL = 4
 MIN_SOURCES = 2000
-DONOR_CANDIDATES = 10_000
-PATCH_SIDE = 5
 
 
 class Strip(NamedTuple):
@@ -34,46 +29,6 @@ class Strip(NamedTuple):
     box: Box
     own: np.ndarray
     values: np.ndarray
-
-
-@dataclass
-class Canvas:
-    """A fill in progress: H x W x channels `pixels`, of which those in `unfilled` mean nothing yet."""
-
-    pixels: np.ndarray
-    hole: np.ndarray
-    unfilled: np.ndarray
-    sample_area: np.ndarray | None
-    guides: Sequence[Curve]
-
-    def state(self, box: Box) -> np.ndarray:
-        """VOID, KNOWN or SOURCE for each pixel of a box."""
-        visible = ~self.unfilled[box.slices] & finite_pixels(self.pixels[box.slices])
-        source = visible & ~self.hole[box.slices]
-        if self.sample_area is not None:
-            source &= self.sample_area[box.slices]
-        return visible.view(np.uint8) * np.uint8(KNOWN) + source
-
-    @cached_property
-    def sources(self) -> tuple[Box, np.ndarray]:
-        """The box round all that may be copied, and some (x, y) spread over it: where a patch fits, if any does."""
-        height, width = self.hole.shape
-        allowed = self.state(Box(0, 0, width, height)) == SOURCE
-        if not allowed.any():
-            where = "the image" if self.sample_area is None else "the sample area"
-            raise InputError(f"{where} has no usable pixel outside the mask, which leaves nothing to copy from")
-        roomy = cv2.erode(allowed.view(np.uint8), np.ones((PATCH_SIDE, PATCH_SIDE), np.uint8)).view(bool)
-        pixels = np.flatnonzero(roomy if roomy.any() else allowed)
-        y, x = np.divmod(pixels[:: 1 + len(pixels) // DONOR_CANDIDATES], width)
-        return Box.around(allowed), np.column_stack([x, y])
-
-
-def finite_pixels(pixels: np.ndarray) -> np.ndarray:
-    finite = np.ones(pixels.shape[:2], bool)
-    if pixels.dtype.kind == "f":
-        for channel in range(pixels.shape[2]):
-            finite &= np.isfinite(pixels[..., channel])
-    return finite
 
 
 def fill_region(canvas: Canvas, region: Region, seed: int, progress: Progress) -> list[Strip]:
@@ -93,8 +48,8 @@ def fill_region(canvas: Canvas, region: Region, seed: int, progress: Progress) -
     code = ColourCode.fitted(np.vstack([_visible_samples(*piece) for piece in pieces]))
     features, state = _stack(pieces, code, HOLE if region.draft_step else KNOWN, pulse)
     origin = Box(box.left - BORDER, box.top - BORDER, box.right, box.bottom)
-    halo_width = _hide_halo(features, state, region.depth, pulse)
-    guides = guides_near(canvas.guides, origin, halo_width)
+    halo_width = hide_halo(features, state, region.depth, pulse)
+    guides = guides_near(canvas.guides, origin, END_EXTENSION + halo_width)
     random = np.random.default_rng([seed % 2**64, *region.box])
     synthesise(Level(features, state, guides, 1), region.depth + halo_width, random, progress, region.draft_step)
 
@@ -151,21 +106,3 @@ def _encode_band(
     lanes = code.encode(pixels[top:bottom], wanted[top:bottom])
     # As one 16-byte item a pixel, NumPy copies the four lanes much faster.
     features[top:bottom].view("V16")[..., :1] = lanes.view("V16")
-
-
-def _hide_halo(features: np.ndarray, state: np.ndarray, depth: float, pulse: Pulse) -> int:
-    """Add any halo to the hole, to be filled and thrown away, and return its width.
-
-    A fringe too faint or too patchy to be found is at least not copied.
-    """
-    near = Box.around(state == HOLE).grown(halo.REACH, state.shape).slices
-    state = state[near]
-    state[halo.missed_specks(state == HOLE, state >= KNOWN, depth)] = HOLE
-    pulse()
-    distance = cv2.distanceTransform((state != HOLE).view(np.uint8), cv2.DIST_L2, 5)
-    pulse()
-    width = halo.halo_width(features[near][..., :COLOUR_LANES], state >= KNOWN, distance)
-    pulse()
-    state[(state == SOURCE) & (distance < min(depth * FRINGE_PER_DEPTH, halo.WIDEST_HALO))] = KNOWN
-    state[(state >= KNOWN) & (distance < width + 0.5)] = HOLE
-    return width

@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 
 from scf_editor.inpainting.bands import PIXELS_PER_BAND, Pulse, in_bands, in_runs
+from scf_editor.inpainting.boxes import Box
+from scf_editor.inpainting.canvas import finite_pixels
 from scf_editor.inpainting.colours import in_type
-from scf_editor.inpainting.regions import Box, Region
-from scf_editor.inpainting.window import finite_pixels
+from scf_editor.inpainting.regions import Region
 from scf_editor.neural.network import Kind
 from scf_editor.pixels import colour_channels, has_alpha, white_level
 

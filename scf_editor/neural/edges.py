@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from scf_editor.geometry import Curve
-from scf_editor.inpainting.guides import Guide, extended, on_grid
+from scf_editor.inpainting.guides import guides_near
 from scf_editor.neural.crops import Scene
 from scf_editor.neural.network import Network
 from scf_editor.progress import Progress
@@ -30,13 +30,7 @@ def guessed_edges(scene: Scene, network: Network, progress: Progress) -> np.ndar
 
 def in_cells(scene: Scene, curves: Sequence[Curve]) -> list[Curve]:
     """The curves that count, in a scene's coordinates. Their ends are carried on to meet the visible edges."""
-    box = scene.box
-    guides = [
-        extended(on_grid(Guide(curve.points, curve.confidence), box.left, box.top, scene.step), _RIM_CELLS)
-        for curve in curves
-        if curve.confidence > 0 and box.meets(curve.points)
-    ]
-    return [Curve(*guide) for guide in guides]
+    return [Curve(*guide) for guide in guides_near(curves, scene.box, _RIM_CELLS, scene.step)]
 
 
 def drawn(scene: Scene, curves: Sequence[Curve]) -> np.ndarray:

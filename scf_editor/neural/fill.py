@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 
 from scf_editor.geometry import Curve
-from scf_editor.inpainting.fill import fill_holes, fill_waves, new_canvas
-from scf_editor.inpainting.regions import Box, Region, plan_regions
-from scf_editor.inpainting.window import Canvas
+from scf_editor.inpainting.boxes import Box
+from scf_editor.inpainting.canvas import Canvas, new_canvas
+from scf_editor.inpainting.fill import fill_holes, fill_waves
+from scf_editor.inpainting.regions import Region, plan_regions
 from scf_editor.masks import grown
 from scf_editor.neural.crops import REACH, Crop, Scene, plan_crops
 from scf_editor.neural.edges import drawn, guessed_edges, guided_edges, in_cells

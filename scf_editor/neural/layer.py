@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scf_editor.errors import InputError
+from scf_editor.fields.paper import nearest_cells
 from scf_editor.geometry import as_keypoints
 from scf_editor.neural.extra import require_torch
 from scf_editor.pixels import as_shape
@@ -94,10 +95,10 @@ class FieldLayer(torch.nn.Module):
 
     def place(self, keypoints: ArrayLike, shape: tuple[int, int]) -> torch.Tensor:
         """A bins x H x W input in which N x 3 keypoints (x, y, angle) share a weight of 1, as in `scheme="paper"`."""
-        height, width = shape = as_shape(shape)
-        x, y, heading = np.rint(as_keypoints(keypoints, shape) * (1, 1, self.bins) / (1, 1, 360)).astype(int).T
-        weights = np.zeros((self.bins, height, width))
-        np.add.at(weights, (heading % self.bins, y.clip(0, height - 1), x.clip(0, width - 1)), 1 / max(len(x), 1))
+        shape = as_shape(shape)
+        y, heading, x = nearest_cells(as_keypoints(keypoints, shape), shape, self.bins).T
+        weights = np.zeros((self.bins, *shape))
+        np.add.at(weights, (heading, y, x), 1 / max(len(x), 1))
         return torch.as_tensor(weights, dtype=self.log_sigma.dtype).to(self.log_sigma.device)
 
     def _check(self, sources: Any, sinks: Any) -> None:

@@ -9,15 +9,9 @@ import numpy as np
 from scf_editor.fields.field import CompletionField, completion_field
 from scf_editor.fields.gaps import typical_gap
 from scf_editor.fields.green import Green, green_function
+from scf_editor.fields.links import WEAKEST_AFFINITY, Links, best_chain, mutual_affinities, near_links
 from scf_editor.fields.pairing import PairModel, join_keypoints
-from scf_editor.fields.saliency import (
-    WEAKEST_AFFINITY,
-    Links,
-    best_chain,
-    keypoint_saliency,
-    mutual_affinities,
-    near_links,
-)
+from scf_editor.fields.saliency import keypoint_saliency
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import Curve, Role
 from scf_editor.progress import Progress, no_progress

@@ -123,7 +123,10 @@ def _nudge(
     for point in range(fixed):
         add_ranks(point, 1, bias)
     for _ in range(_NUDGES_EACH * fixed):
-        if np.abs(bias).max() < 0.05 * np.sqrt(fixed):
+        worst = 0.0
+        for value in bias:
+            worst = max(worst, abs(value))
+        if worst < 0.05 * np.sqrt(fixed):
             break
         moved = neighbours[int(random.random() * fixed), int(random.random() * min(6, neighbours.shape[1]))]
         x = start[moved, 0] + _NUDGE * closest * (2 * random.random() - 1)
