@@ -3,7 +3,6 @@
 python benchmarks/drawings.py SHARED [--only experiment kanizsa ends gaps tracing]
 """
 
-import argparse
 import sys
 import zipfile
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ import cv2
 import numpy as np
 from broken_drawings import BREAKS, broken, cropped, dotted, objects
 from half_drawings import experiment_rows
-from report import Row, print_rows, seconds
+from report import Row, run_parts, seconds
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
@@ -171,8 +170,4 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    arguments = parser.parse_args()
-    sys.exit(not print_rows(row for name in arguments.only for row in PARTS[name](arguments.shared)))
+    sys.exit(run_parts(__doc__, PARTS))

@@ -7,8 +7,6 @@ that a model never saw, give the FOLDER that `fit_edges.py --halves` wrote. The 
 """
 
 import argparse
-import resource
-import runpy
 import sys
 import tempfile
 import time
@@ -22,7 +20,7 @@ import cv2
 import numpy as np
 from edge_cases import NOISE_KINDS, is_enclosed, noisy_letter, pure_noise
 from peers import canny
-from report import Row, print_rows
+from report import Row, parser_for, print_rows, yardstick
 from skimage.restoration import denoise_tv_chambolle
 
 from scf_editor.edges import detection
@@ -46,11 +44,6 @@ PEERS = {
     },
 }
 """For each noise level, settings from a grid search on a third of the same photos."""
-
-
-@cache
-def yardstick(shared: Path) -> dict[str, Any]:
-    return runpy.run_path(str(shared / "tools/score.py"))
 
 
 @cache
@@ -161,19 +154,11 @@ def speed(options: argparse.Namespace) -> Iterator[Row]:
         what = f"A mosaic of {mosaic.size / 1e6:.1f} MP, noise 0.39"
         yield Row(what, taken, 0.3 * mosaic.size / wide[0].size, "s", f"{taken / mosaic.size * 1e6:.2f} s per MP")
     yield Row("  Canny on the same", seconds(PEERS["Canny"][0.39], [mosaic]), unit="s")
-    large = cv2.imread(
-        str(max((options.shared / "data/removal").glob("large_*.jpg"), key=lambda path: path.stat().st_size)),
-        cv2.IMREAD_COLOR_RGB,
-    )
-    yield Row(f"A clean colour photo of {large[..., 0].size / 1e6:.1f} MP", seconds(detect_edges, [large]), unit="s")
-    yield Row("Peak memory of this process", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, unit="MB")
 
 
 def main() -> int:
     parts = {part.__name__: part for part in (speed, photos, peers, letters, noise)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser = parser_for(__doc__, parts)
     parser.add_argument("--halves", type=Path)
     options = parser.parse_args()
     return int(not print_rows(row for name in options.only for row in parts[name](options)))

@@ -5,10 +5,8 @@ Usage: python benchmarks/fields.py SHARED [--only accuracy|speed]
 SHARED holds `tools/baseline.py` and `data/reference/two_points.npz`. The exit status is 1 if a target is missed.
 """
 
-import argparse
 import itertools
 import multiprocessing
-import resource
 import runpy
 import sys
 import time
@@ -16,7 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from report import Row, print_rows
+from report import Row, megabytes, run_parts
 from scipy.ndimage import gaussian_filter
 
 import scf_editor as scf
@@ -127,7 +125,7 @@ def draw(keypoints: np.ndarray, shape: tuple[int, int], **settings: object) -> t
 
 def peak_megabytes() -> float:
     draw(scattered_pairs(200, 1024), (1024, 1024), sigma=SIGMA, tau=TAU)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return megabytes()
 
 
 def memory() -> Iterator[Row]:
@@ -170,19 +168,13 @@ def speed(shared: Path) -> Iterator[Row]:
     yield Row("200 keypoints at 1024², with a new table", median, 150, "ms", f"best {best:.3g} ms")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--only", choices=("accuracy", "speed"))
-    arguments = parser.parse_args()
-    # Memory comes first, because a child process inherits its parent's peak.
-    parts = {
-        "speed": [memory(), speed(arguments.shared)],
-        "accuracy": [paper_against_reference(arguments.shared), rotation(), against_walks(), scale(), closing()],
-    }
-    chosen = parts[arguments.only] if arguments.only else itertools.chain(*parts.values())
-    return int(not print_rows(itertools.chain(*chosen)))
-
+# Memory comes first, because a child process inherits its parent's peak.
+PARTS = {
+    "speed": lambda shared: itertools.chain(memory(), speed(shared)),
+    "accuracy": lambda shared: itertools.chain(
+        paper_against_reference(shared), rotation(), against_walks(), scale(), closing()
+    ),
+}
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(__doc__, PARTS))

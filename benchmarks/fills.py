@@ -6,29 +6,26 @@ SHARED holds `tools/score.py`, `data/holes` and `data/removal`. `holes` needs th
 they are installed (see peers.py). The exit status is 1 if a target is missed.
 """
 
-import argparse
 import json
 import multiprocessing
-import resource
-import runpy
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
-from peers import Fill, installed_peers
+from peers import MARGIN, Fill, fill_near_hole, installed_peers
+from report import Row, megabytes, parser_for, print_rows, yardstick
 from scipy.stats import ttest_rel
 from training_cases import read_photo
 
 import scf_editor as scf
 from scf_editor.inpainting import fill_holes
-from scf_editor.masks import window_of
 
 GUIDED, UNGUIDED = "SCF Editor", "SCF Editor, no guides"
 MEASURES = {"PSNR": 1, "SSIM": 1, "l1": -1, "l2": -1, "distance": -1}
@@ -38,24 +35,9 @@ SUBSETS = {"all": np.s_[:], "held-out": np.s_[1::2]}
 """The scorer and the fill's settings were fitted on the even-numbered photos."""
 
 BLANK = (255, 0, 255)
-PEER_MARGIN = 300
 
 
-class Target(NamedTuple):
-    """A figure and the range in which it must lie."""
-
-    what: str
-    figure: float
-    least: float = -np.inf
-    most: float = np.inf
-
-
-Report = Iterator[Target | str]
-
-
-@cache
-def yardstick(shared: Path) -> dict[str, Any]:
-    return runpy.run_path(str(shared / "tools/score.py"))
+Report = Iterator[Row | str]
 
 
 def read_case(path: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -114,16 +96,16 @@ def holes(shared: Path, peers: dict[str, Fill]) -> Report:
     yield ""
 
     psnr, ssim, _, _, distance = scores[GUIDED].mean(axis=0)
-    yield Target("Distance", distance, most=0.33)
-    yield Target("SSIM", ssim, least=0.418)
-    yield Target("PSNR", psnr, least=17.61)
+    yield Row("Distance", distance, 0.33)
+    yield Row("SSIM", ssim, 0.418, at_least=True)
+    yield Row("PSNR", psnr, 17.61, at_least=True)
     _, ssim_gain, _, _, distance_gain = ((scores[GUIDED] - scores[UNGUIDED]) * list(MEASURES.values())).T
-    yield Target("Photos where guides beat no guides, by SSIM, %", 100 * np.mean(ssim_gain > 0), least=70)
-    yield Target("  of the held-out photos, %", 100 * np.mean(ssim_gain[SUBSETS["held-out"]] > 0))
-    yield Target("Mean gain from guides in SSIM", ssim_gain.mean(), least=0)
-    yield Target("Mean gain from guides in distance", distance_gain.mean(), least=0)
+    yield Row("Photos where guides beat no guides, by SSIM, %", 100 * np.mean(ssim_gain > 0), 70, at_least=True)
+    yield Row("  of the held-out photos, %", 100 * np.mean(ssim_gain[SUBSETS["held-out"]] > 0))
+    yield Row("Mean gain from guides in SSIM", ssim_gain.mean(), 0, at_least=True)
+    yield Row("Mean gain from guides in distance", distance_gain.mean(), 0, at_least=True)
     if "Resynthesizer" in peers:
-        yield Target("Median time over Resynthesizer's", seconds[GUIDED] / seconds["Resynthesizer"], most=0.5)
+        yield Row("Median time over Resynthesizer's", seconds[GUIDED] / seconds["Resynthesizer"], 0.5)
 
 
 def new_holes(shared: Path, _: dict[str, Fill]) -> Report:
@@ -140,8 +122,8 @@ def new_holes(shared: Path, _: dict[str, Fill]) -> Report:
             results = [scf.inpaint(blanked(photo, strokes > 0), strokes, guides=guides) for guides in ("auto", None)]
             guided, unguided = measures(photo, strokes > 0, results, features)
             gains.append(guided[1] - unguided[1])
-    yield Target(f"{len(gains)} new held-out masks: guides win, %", 100 * np.mean(np.array(gains) > 0), least=70)
-    yield Target("  mean gain in SSIM", np.mean(gains), least=0)
+    yield Row(f"{len(gains)} new held-out masks: guides win, %", 100 * np.mean(np.array(gains) > 0), 70, at_least=True)
+    yield Row("  mean gain in SSIM", np.mean(gains), 0, at_least=True)
 
 
 def curves(shared: Path, _: dict[str, Fill]) -> Report:
@@ -157,7 +139,7 @@ def curves(shared: Path, _: dict[str, Fill]) -> Report:
                 (cases / file.name).symlink_to(file.resolve())
             score = yardstick(shared)["curves"](cases, out)
             what = f"Curves in {subset} photos: precision {score['precision']}, recall {score['recall']}, F"
-            yield Target(what, score["f"], least=0.33)
+            yield Row(what, score["f"], 0.33, at_least=True)
 
 
 def guides(_shared: Path, _: dict[str, Fill]) -> Report:
@@ -181,28 +163,27 @@ def guides(_shared: Path, _: dict[str, Fill]) -> Report:
             line = np.float32([*points, *points[::-1]])
             wrong = np.argwhere((filled[..., 0] > filled[..., 2]) != upper)[:, ::-1].astype(float)
             misses += [abs(cv2.pointPolygonTest(line, tuple(point), True)) for point in wrong]
-        yield Target(f"Boundary from a {name} guide, holes 80 to 640 px wide, worst px", max(misses), most=1.5)
+        yield Row(f"Boundary from a {name} guide, holes 80 to 640 px wide, worst px", max(misses), 1.5)
 
 
 def peak_gigabytes(path: Path) -> float:
     scf.inpaint(*read_case(path))
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    return megabytes() / 1000
 
 
 def large(shared: Path, peers: dict[str, Fill]) -> Report:
     path = shared / "data/removal/large_1.jpg"
     photo, hole = read_case(path)
     seconds = median_seconds(lambda: scf.inpaint(photo, hole), 3)
-    yield Target("24 MP: guides and fill, s", seconds)
+    yield Row("24 MP: guides and fill, s", seconds)
     if "PyPatchMatch" in peers:
-        crop = window_of(hole, PEER_MARGIN)
-        theirs = timed(peers["PyPatchMatch"], photo[crop], hole[crop])[1]
-        yield Target(f"  over PyPatchMatch's {theirs:.1f} s on the hole + {PEER_MARGIN} px", seconds / theirs, most=0.2)
-    yield Target("24 MP: keypoints and curves, s", median_seconds(lambda: scf.complete(photo, hole)), most=0.2)
+        theirs = timed(fill_near_hole, peers["PyPatchMatch"], photo, hole)[1]
+        yield Row(f"  over PyPatchMatch's {theirs:.1f} s on the hole + {MARGIN} px", seconds / theirs, 0.2)
+    yield Row("24 MP: keypoints and curves, s", median_seconds(lambda: scf.complete(photo, hole)), 0.2)
     preview = median_seconds(lambda: fill_holes(photo, hole, scf.complete(photo, hole), preview=True))
-    yield Target("24 MP: guides and first preview, s", preview, most=0.5)
+    yield Row("24 MP: guides and first preview, s", preview, 0.5)
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        yield Target("24 MP: peak memory of a process that fills it, GB", pool.apply(peak_gigabytes, [path]), most=1.5)
+        yield Row("24 MP: peak memory of a process that fills it, GB", pool.apply(peak_gigabytes, [path]), 1.5)
 
 
 def longest_waits(photo: np.ndarray, hole: np.ndarray) -> list[float]:
@@ -220,27 +201,19 @@ def response(shared: Path, _: dict[str, Fill]) -> Report:
     cases = [read_case(path) for path in sorted((shared / "data/removal").glob("large_*.jpg"))]
     # The best of a few runs, because any other process can lengthen one wait.
     report, tick = np.max([np.min([longest_waits(*case) for _ in range(3)], axis=0) for case in cases], axis=0)
-    yield Target("Large photos: longest time between progress reports, ms", report, most=100)
-    yield Target("Large photos: longest wait of another Python thread, ms", tick, most=20)
+    yield Row("Large photos: longest time between progress reports, ms", report, 100)
+    yield Row("Large photos: longest wait of another Python thread, ms", tick, 20)
 
 
 def main() -> int:
     # `large` comes before torch is loaded, because a child process inherits its parent's peak memory.
     parts = {part.__name__: part for part in (large, response, guides, curves, holes, new_holes)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser = parser_for(__doc__, parts)
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
-    peers, missed = {} if arguments.no_peers else installed_peers(), False
-    for row in (row for name in parts if name in arguments.only for row in parts[name](arguments.shared, peers)):
-        if isinstance(row, Target):
-            met = row.least <= row.figure <= row.most
-            missed |= not met
-            limits = [f"{word} {x:g}" for word, x in (("at least", row.least), ("at most", row.most)) if np.isfinite(x)]
-            row = f"{row.what:<68} {row.figure:>8.4g}  {'' if met else 'MISSES '}{''.join(limits)}".rstrip()
-        print(row, flush=True)
-    return int(missed)
+    peers = {} if arguments.no_peers else installed_peers()
+    chosen = (parts[name](arguments.shared, peers) for name in parts if name in arguments.only)
+    return int(not print_rows(row for rows in chosen for row in rows))
 
 
 if __name__ == "__main__":

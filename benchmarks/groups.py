@@ -5,7 +5,6 @@ Usage: python benchmarks/groups.py SHARED [--only NAME ...]
 SHARED holds `data/groups`, `data/holes` and `tools/score.py`. The exit status is 1 if a target is missed.
 """
 
-import argparse
 import json
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from report import Row, print_rows, seconds
+from report import Row, run_parts, seconds
 from scipy.stats import ttest_rel
 
 from scf_editor.files.images import read_picture
@@ -130,8 +129,4 @@ def speed(shared: Path) -> Iterator[Row]:
 PARTS = {part.__name__: part for part in (full, colour, paper, speed)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    options = parser.parse_args()
-    sys.exit(not print_rows(row for name in options.only for row in PARTS[name](options.shared)))
+    sys.exit(run_parts(__doc__, PARTS))

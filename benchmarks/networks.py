@@ -1,15 +1,13 @@
 """The torch layer's accuracy, speed and memory; fitting sigma; and what surrounds a network's fill.
 
-Usage: python benchmarks/networks.py SHARED [--only layer|fitting|detail|fills]
+Usage: python benchmarks/networks.py SHARED [--only layer|fitting|detail|fills ...]
 
 SHARED holds `tools/baseline.py` and `data/removal`. No published weights are used: the fills are timed with random
 ones, and detail is judged with a stand-in that knows the hidden pixels. The exit status is 1 if a target is missed.
 """
 
-import argparse
 import itertools
 import multiprocessing
-import resource
 import runpy
 import sys
 import tempfile
@@ -21,7 +19,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from report import Row, print_rows, seconds
+from report import Row, megabytes, run_parts, seconds
 
 import scf_editor as scf
 from scf_editor.fields.fitting import fit_sigma
@@ -55,7 +53,7 @@ def training_peak(steps: int) -> float:
 
     layer = FieldLayer(steps=steps)
     layer(layer.place([(64, 64, 0)], (128, 128))).sum().backward()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return megabytes()
 
 
 def layer(shared: Path) -> Iterator[Row]:
@@ -199,15 +197,8 @@ def fills(shared: Path) -> Iterator[Row]:
             yield Row("From a cancel during a pass to the return", 1000 * (time.monotonic() - stamps[-1]), 100, "ms")
 
 
-def main() -> int:
-    parts = {part.__name__: part for part in (layer, fitting, detail, fills)}  # memory first: children inherit a peak
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--only", choices=parts)
-    arguments = parser.parse_args()
-    chosen = [parts[arguments.only]] if arguments.only else parts.values()
-    return int(not print_rows(itertools.chain.from_iterable(part(arguments.shared) for part in chosen)))
-
+# Memory comes first, because a child process inherits its parent's peak.
+PARTS = {part.__name__: part for part in (layer, fitting, detail, fills)}
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(__doc__, PARTS))

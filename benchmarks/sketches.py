@@ -1,14 +1,11 @@
 """The figures of docs/sketches.md.
 
-python benchmarks/sketches.py SHARED [contours] [speed] [classes]
+python benchmarks/sketches.py SHARED [--only contours|speed|classes ...]
 
 SHARED holds `tools/score.py`, `data/holes`, `data/removal` and `data/sketches`.
 """
 
-import argparse
-import runpy
 import sys
-import time
 import zipfile
 from collections.abc import Callable, Iterator
 from itertools import product
@@ -17,14 +14,13 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
-from report import Row, print_rows, seconds
+from report import Row, run_parts, seconds, yardstick
 
 from scf_editor.files.images import read_picture
 from scf_editor.files.sketches import train_on_folder
 from scf_editor.kernels import parallel_map
 from scf_editor.sketching.classifier import Match
 from scf_editor.sketching.contour_map import contour_map
-from scf_editor.sketching.primitives import photo_segments
 from scf_editor.sketching.sketch import plan_sketch
 
 HALVES = {"tuning half": np.s_[::2], "other half": np.s_[1::2], "all": np.s_[:]}
@@ -46,7 +42,7 @@ def canny(photo: np.ndarray, channels: str, blur: float, threshold: float) -> np
 
 def contours(shared: Path) -> Iterator[Row]:
     """On the photos that the contour model was not fitted on. Each detector gets its best setting."""
-    score = runpy.run_path(str(shared / "tools/score.py"))["boundary_score"]
+    score = yardstick(shared)["boundary_score"]
     paths = sorted((shared / "data/holes").glob("*.jpg"))[::3]
     photos = [read_picture(path).pixels for path in paths]
     truths = [read_picture(path.with_suffix(".edges.png")).pixels for path in paths]
@@ -65,8 +61,6 @@ def speed(shared: Path) -> Iterator[Row]:
     for photo in read_picture(min((shared / "data/holes").glob("*.jpg"))).pixels, large:
         size = f"{photo.shape[0] * photo.shape[1] / 1e6:.2g} MP"
         plan = plan_sketch(photo)
-        yield Row(f"Segments, {size}", seconds(lambda photo=photo: photo_segments(photo)), unit="s")
-        yield Row(f"Sketch plan, {size}", seconds(lambda photo=photo: plan_sketch(photo)), unit="s")
         yield Row(f"Plan to sketch at detail 1, {size}", 1000 * seconds(lambda plan=plan: plan.sketch(1)), 50, "ms")
 
 
@@ -75,9 +69,7 @@ def classes(shared: Path) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         for name in "human_sketches", "photos":
             zipfile.ZipFile(shared / f"data/sketches/{name}.zip").extractall(Path(scratch, name))
-        start = time.perf_counter()
         classifier = train_on_folder(Path(scratch, "human_sketches"))
-        yield Row(f"Training on {len(classifier.labels):,} sketches", time.perf_counter() - start, unit="s")
         paths = sorted(Path(scratch, "photos").glob("*/*.jpg"))
         photos = [(read_picture(path).pixels, path.parent.name) for path in paths]
 
@@ -108,9 +100,4 @@ def classes(shared: Path) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (contours, speed, classes)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    options = parser.parse_args()
-    sys.exit(not print_rows(row for name in options.parts for row in parts[name](options.shared)))
+    sys.exit(run_parts(__doc__, {part.__name__: part for part in (contours, speed, classes)}))

@@ -8,7 +8,6 @@ The window is offscreen unless QT_QPA_PLATFORM says otherwise. Peers are run if 
 The exit status is 1 if a case fails.
 """
 
-import argparse
 import json
 import os
 import shutil
@@ -24,10 +23,11 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from report import megabytes, repeated
+from report import megabytes, parser_for, repeated
 from speed_cases import CASES, MOST_MEGABYTES, MOST_SECONDS, MOST_STALL, SIZES, Case
 
 ROUTES = ("function", "command", "window")
+RANKED = 25
 HERE = Path(__file__).resolve().parent
 
 
@@ -141,9 +141,7 @@ def ranking(results: list[Result]) -> list[str]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
+    parser = parser_for(__doc__, CASES)
     parser.add_argument("--through", nargs="+", choices=ROUTES, default=ROUTES)
     parser.add_argument("--size", nargs="+", choices=SIZES, default=SIZES)
     options = parser.parse_args()
@@ -163,7 +161,11 @@ def main() -> int:
                 except ChildProcessError as error:
                     failed = True
                     print(f"  {route:<9}FAILED: {error}", flush=True)
-    print(f"\nThe worst gaps, after {duration(time.perf_counter() - began)}:", *ranking(results) or ["none"], sep="\n")
+    print(
+        f"\nThe worst gaps, after {duration(time.perf_counter() - began)}:",
+        *ranking(results)[:RANKED] or ["none"],
+        sep="\n",
+    )
     return int(failed)
 
 

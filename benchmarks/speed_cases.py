@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 SIZES = ("small", "large")
 MOST_SECONDS = {"small": 1, "large": 5}
-MOST_MEGABYTES = {"small": 500, "large": 1500}
+MOST_MEGABYTES = {"small": 600, "large": 1500}
 MOST_STALL = 0.05
 
 

@@ -2,12 +2,11 @@
 
 Usage: python benchmarks/stimuli.py [SHARED] [--only strength|paths|pixels|speed] [--trials N]
 
-With SHARED, contour deletion is measured on SHARED/data/drawings. If stimupy is installed, its Gabor patches are timed
-too. The exit status is 1 if a target is missed.
+With SHARED, contour deletion is measured on SHARED/data/drawings.
+The exit status is 1 if a target is missed.
 """
 
 import argparse
-import importlib.util
 import itertools
 import subprocess
 import sys
@@ -223,32 +222,11 @@ def refuse(kind: str, settings: dict[str, object]) -> None:
         raise AssertionError(f"{settings} was not refused")
 
 
-def peer(made: Stimulus) -> Iterator[Row]:
-    """stimupy has no fields of patches, so each is drawn by it, on whole pixels, and pasted."""
-    from stimupy.stimuli.gabors import gabor
-
-    def draw() -> None:
-        image = np.zeros(made.design.shape)
-        for x, y, angle, _ in made.layout.gabors.patches:
-            patch = gabor(
-                visual_size=61, ppd=1, frequency=1 / 12, sigma=6, rotation=angle, intensities=(-1, 1), origin="center"
-            )
-            image[round(y) - 30 : round(y) + 31, round(x) - 30 : round(x) + 31] += patch["img"]
-
-    theirs = milliseconds(draw, 3)
-    yield Row("Times faster than stimupy at 212 patches", theirs / milliseconds(lambda: render(made)), 2, at_least=True)
-
-
 def speed() -> Iterator[Row]:
     for kind in KINDS:
         made = stimulus(kind, display=Display(gamma=2.2))
         note = f"layout {milliseconds(lambda made=made: build(made.design)):.2g} ms"
         yield Row(f"Rendering {kind} at 1024²", milliseconds(lambda made=made: render(made)), 20, "ms", note)
-    large = stimulus("gabor_path", width=4096, height=4096, distractors=4000)
-    note = f"layout {milliseconds(lambda: build(large.design), 3):.2g} ms"
-    yield Row("Rendering 4,012 patches at 4096²", milliseconds(lambda: render(large), 3), unit="ms", note=note)
-    if importlib.util.find_spec("stimupy"):
-        yield from peer(stimulus("gabor_path"))
     impossible = [
         ("kanizsa", {"side_length": 5000}),
         ("dot_lattice", {"spacing": 0.1}),

@@ -6,7 +6,6 @@ SHARED holds `data/removal/large_1.jpg` and its mask. It needs a screen of at le
 `xvfb-run -s "-screen 0 1700x1100x24"`. The exit status is 1 if a target is missed.
 """
 
-import argparse
 import os
 import shutil
 import subprocess
@@ -21,7 +20,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider
-from report import Row, print_rows
+from report import Row, parser_for, print_rows
 
 from scf_editor.document import Document, Edits, Picture
 from scf_editor.files.documents import lines_document, read_document
@@ -308,10 +307,7 @@ MEASURES = {
 }
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
-    options = parser.parse_args()
+    options = parser_for(__doc__, MEASURES).parse_args()
     with tempfile.TemporaryDirectory() as data, opened_window(Path(data)) as user:
         met = print_rows(row for name in options.only for row in MEASURES[name](user, options.shared))
     sys.exit(not met)
