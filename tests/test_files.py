@@ -17,7 +17,7 @@ from PIL import Image, ImageCms, ImageOps
 
 from scf_editor.document import Picture
 from scf_editor.errors import InputError
-from scf_editor.files import images
+from scf_editor.files import codecs
 from scf_editor.files.access import writing
 from scf_editor.files.curves import read_curves, write_curves
 from scf_editor.files.images import read_mask, read_picture, write_mask, write_picture
@@ -126,7 +126,7 @@ def test_heic_keeps_depth_and_profile(tmp_path, dtype):
 
 def test_heic_without_its_extra_names_the_package(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    (tmp_path / "a.heic").write_bytes(b"heic")
+    (tmp_path / "a.heic").write_bytes(b"....ftypheic")
     assert "pip install pillow-heif" in refusal(read_picture, tmp_path / "a.heic")
 
 
@@ -210,7 +210,7 @@ def test_a_disk_that_fills_during_the_write_leaves_the_old_image(tmp_path, monke
     write_picture(path := tmp_path / f"a{suffix}", Picture(noise()))
     old, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
     short = (len(old) * 9 // 10, limits[1])
-    monkeypatch.setattr(images, "check_room", lambda *_: resource.setrlimit(resource.RLIMIT_FSIZE, short))
+    monkeypatch.setattr(codecs, "check_room", lambda *_: resource.setrlimit(resource.RLIMIT_FSIZE, short))
     try:
         assert "could not be written" in refusal(write_picture, path, Picture(noise()))
     finally:

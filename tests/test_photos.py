@@ -54,6 +54,43 @@ def test_tags_are_kept_and_the_location_only_if_asked(run, suffix, asked):
     )
 
 
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+def test_empty_and_latin_1_tags_do_no_harm(suffix):
+    exif = Image.Exif()
+    exif.update({0x013B: b"Zo\xeb", 0x010E: "", 0x8298: ""})
+    Image.fromarray(PHOTO).save(f"b.{suffix}", exif=exif)
+    assert read_picture(Path(f"b.{suffix}")).tags["Artist"] == "Zoë"
+
+
+@pytest.mark.parametrize(("true", "given"), [("heic", "jpg"), ("jpg", "heic"), ("webp", "png"), ("bmp", "tif")])
+def test_a_wrong_suffix_does_no_harm(true, given):
+    write_picture(path := Path(f"b.{true}"), Picture(PHOTO))
+    np.testing.assert_array_equal(read_picture(path).pixels, read_picture(path.rename(f"b.{given}")).pixels)
+
+
+def test_a_bmps_padding_is_no_alpha():
+    oiio.ImageBuf(np.dstack([PHOTO, 0 * PHOTO[..., 0]])).write("b.bmp")
+    np.testing.assert_array_equal(read_picture(Path("b.bmp")).pixels, PHOTO)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "bmp", "exr", "heic"])
+def test_a_damaged_image_is_read_or_refused(suffix):
+    located_photo("a.jpg")
+    picture, random, refused = read_picture(Path("a.jpg")), np.random.default_rng(0), 0
+    small = PHOTO[:16, :16].astype(np.float16 if suffix == "exr" else np.uint8)
+    write_picture(path := Path(f"b.{suffix}"), Picture(small, b"", picture.tags))
+    whole = np.fromfile(path, np.uint8)
+    for _ in range(100):
+        damaged = whole.copy()
+        damaged[random.integers(0, len(whole), 3)] = random.integers(0, 256, 3)
+        damaged.tofile(path)
+        try:
+            assert read_picture(path).pixels.size
+        except scf.InputError as error:
+            refused += str(error).startswith(f"{path}: ")
+    assert refused
+
+
 def test_the_thumbnail_is_dropped(run):
     Image.fromarray(PHOTO[::4, ::4]).save(small := BytesIO(), "JPEG")
     entries = b"\2\0\1\2\4\0\1\0\0\0\x2c\0\0\0\2\2\4\0\1\0\0\0" + len(small.getvalue()).to_bytes(4, "little")
@@ -116,10 +153,10 @@ def test_reducing_keeps_the_look(run):
     run("inpaint a.tif -o out.jpg --reduce")
     run("inpaint a.tif -o out.bmp --reduce")
     np.testing.assert_allclose(load("out.jpg")[[0, 60], 0], [(255, 255, 255), (234, 51, 35)], atol=3)
-    np.testing.assert_allclose(read_picture(Path("out.bmp")).pixels[60, 0], (255, 0, 0, 255), atol=4)
+    np.testing.assert_allclose(read_picture(Path("out.bmp")).pixels[60, 0], (255, 0, 0), atol=4)
 
 
-@pytest.mark.parametrize("suffix", [".png", ".tif", ".webp", ".bmp"])
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".webp"])
 def test_even_hidden_colours_are_unchanged_outside_the_mask(run, suffix):
     pixels = np.dstack([PHOTO, np.random.default_rng(0).choice(np.uint8([0, 100, 255]), HOLE.shape)])
     write_picture(Path(f"b{suffix}"), Picture(pixels))

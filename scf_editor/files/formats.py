@@ -40,7 +40,7 @@ JPEG = Format(
 )
 TIFF = Format("TIFF", (*_WHOLE, *_FLOATS, "float64"), {"compression": "lzw", "tiff:half": 1}, inks=True)
 WEBP = Format("WebP", ("uint8",), {}, 16_383, grey=False)
-BMP = Format("BMP", ("uint8",), {}, grey=False, profile=False, tags=False)
+BMP = Format("BMP", ("uint8",), {}, alpha=False, grey=False, profile=False, tags=False)
 EXR = Format("OpenEXR", _FLOATS, {"compression": "zip"})
 HEIC = Format("HEIC", _WHOLE, {}, 16_384, grey=False, lossless=False)
 PSD = Format("PSD", (*_WHOLE, *_FLOATS), {}, 30_000)

@@ -25,7 +25,7 @@ def read_heic(path: Path) -> Picture:
         pixels, info = np.array(photo), photo.info
     except InputError:
         raise
-    except (ValueError, EOFError, SyntaxError, RuntimeError):
+    except (ValueError, EOFError, SyntaxError, IndexError, RuntimeError):
         raise InputError("this is not a HEIC image that can be read, or it is damaged") from None
     profile, tags = info.get("icc_profile") or b"", tags_in(info["exif"] or b"", info.get("xmp") or b"")
     if not profile and (codes := info.get("nclx_profile")):

@@ -1,6 +1,7 @@
 """Which of an image's tags go with it, under OpenImageIO's names."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,7 +26,18 @@ _DESCRIPTION = (
 _LOCATION = ("GPS:", "IPTC:City", "IPTC:State", "IPTC:Country", "IPTC:Sublocation")
 _STALE = ("Exif:MakerNote", "Exif:Pixel", "Exif:SubjectArea", "Exif:SubjectLocation", "Exif:YCbCr", "Exif:Compo")
 _WRITTEN_AS = dict.fromkeys(("Keywords", "IPTC:Keywords"), "dc:subject")
+_LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
 _PER_INCH = {"cm": 2.54, "mm": 25.4, "m": 0.0254, "meter": 0.0254}
+
+
+def attributes_of(spec: Any) -> dict[str, Any]:
+    """Those of an ImageSpec. Its bindings fail on an empty text, and escape the Latin-1 that many cameras write."""
+    attributes, listed = {}, spec.extra_attribs
+    for index in range(len(listed)):
+        with suppress(RuntimeError, UnicodeDecodeError):
+            name, value = listed[index].name, listed[index].value
+            attributes[name] = value.translate(_LATIN_1) if isinstance(value, str) else value
+    return attributes
 
 
 def kept_tags(attributes: Mapping[str, Any]) -> dict[str, Any]:
@@ -84,7 +96,7 @@ def tags_in(exif: bytes, xmp: bytes) -> dict[str, Any]:
     with TemporaryDirectory() as folder:
         # One JPEG segment holds 64 kB. Only a thumbnail or a maker's note is longer.
         Image.new("RGB", (1, 1)).save(name := str(Path(folder, "tags.jpg")), exif=exif[:65_000], xmp=xmp[:65_000])
-        attributes = {attribute.name: attribute.value for attribute in oiio.ImageBuf(name).spec().extra_attribs}
+        attributes = attributes_of(oiio.ImageBuf(name).spec())
     return kept_tags(attributes | {"Orientation": 1})
 
 
