@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import directed_hausdorff
 from sklearn.metrics import adjusted_rand_score, f1_score
 from sklearn.svm import LinearSVC
@@ -12,10 +13,10 @@ from test_grouping import clutter, same
 
 from scf_editor import completion_field
 from scf_editor.geometry import direction
-from scf_editor.grouping import paper
+from scf_editor.grouping import cues, paper
 from scf_editor.grouping.expansion import Graph, Labelling, cheapest, expand
 from scf_editor.grouping.layout import lay_out
-from scf_editor.grouping.merging import merge
+from scf_editor.grouping.merging import components, merge
 from scf_editor.grouping.ranking import cross_validated, rank_svm
 from scf_editor.grouping.scores import agreement
 from scf_editor.grouping.shapes import continuation
@@ -117,6 +118,23 @@ def test_merging_sparse_repeated_pairs_matches_a_greedy_search(seed):
         labels[labels == best % 25] = best // 25
         assert strength == pytest.approx(means[best], abs=1e-5) and same(merges.labels(25, join), labels)
     assert (labels[first] == labels[second]).all()
+
+
+@pytest.mark.parametrize("links", [0, 20, 60])
+def test_components_are_numbered_as_scipy_numbers_them(links):
+    (first, second), table = np.random.default_rng(links).integers(50, size=(2, links)), np.zeros((50, 50))
+    table[first, second] = 1
+    assert np.array_equal(components(first, second, 50), connected_components(table, directed=False)[1])
+
+
+def test_walks_overlap_as_the_powers_of_their_matrix_do():
+    links = np.triu(np.random.default_rng(0).random((30, 30)) ** 20, 1)
+    links += links.T
+    step = links / (2 * links.sum(axis=1, keepdims=True) + 0.04)
+    step += np.diag(1 - step.sum(axis=1))
+    for overlap, steps in zip(cues._diffused(links, (3, 6)), (8, 64), strict=True):
+        roots = np.sqrt(np.linalg.matrix_power(step, steps))
+        np.testing.assert_allclose(overlap, roots @ roots.T, atol=1e-4)
 
 
 def test_continuation_is_the_completion_fields_affinity():

@@ -8,6 +8,7 @@ import pytest
 
 import scf_editor as scf
 from scf_editor.fields.gaps import bend_between, walk_for
+from scf_editor.fields.neighbours import nearest_others, nearest_pairs
 from scf_editor.fields.pairing import PairModel, Rules, best_matching, join_keypoints
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import Role, angle_of, direction, resample, turn
@@ -62,6 +63,17 @@ def test_candidates_are_the_twelve_cheapest_of_all():
     costs = distances + np.array([[bend_between(a, b) for b in keypoints] for a in keypoints]) / distances
     wanted = {(min(i, j), max(i, j)) for i, row in enumerate(costs) for j in row.argsort()[:12] if row[j] < np.inf}
     assert set(zip(*model_of(keypoints).candidates(np.full(600, Role.AUTO)), strict=True)) == wanted
+
+
+@pytest.mark.parametrize("count", [2, 5, 80])
+def test_nearest_others_are_those_of_the_distance_table(count):
+    points = np.random.default_rng(count).random((count, 2))
+    table = np.linalg.norm(points[:, None] - points, axis=2)
+    distances, near = nearest_others(points, 6)
+    assert np.array_equal(near, table.argsort()[:, 1:7]) and distances == pytest.approx(np.sort(table)[:, 1:7])
+    wanted = sorted({(min(i, j), max(i, j)) for i, row in enumerate(near) for j in row})
+    assert list(zip(*nearest_pairs(points, 6), strict=True)) == wanted
+    assert (nearest_others(np.zeros((count, 2)), 2)[1] != np.arange(count)[:, None]).all()
 
 
 def test_a_crowd_is_paired_with_steady_progress_and_can_be_cancelled():

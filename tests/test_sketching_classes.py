@@ -12,11 +12,11 @@ from scf_editor.cli import main
 from scf_editor.errors import InputError
 from scf_editor.files.sketches import train_on_folder
 from scf_editor.progress import Cancelled, no_progress
-from scf_editor.sketching.classifier import MAX_SKETCHES, train_classifier
+from scf_editor.sketching.classifier import MAX_SKETCHES, Query, train_classifier
 from scf_editor.sketching.descriptors import describe, fitted
 from scf_editor.sketching.machines import SLACK, fit_machines, likeness
 from scf_editor.sketching.marks import image_marks, is_line_drawing
-from scf_editor.sketching.sketch import Sketch
+from scf_editor.sketching.sketch import Sketch, subject_sketches
 
 RADII = {"disc": [1] * 30, "star": [1, 0.45] * 5, "triangle": [1] * 3}
 
@@ -84,6 +84,12 @@ def test_photos_drawings_and_strokes_get_their_class(classifier, folder, name):
     assert [match.path.parent.name for match in matches] == [match.name for match in matches]
     assert classifier.rank(drawn(name, 2))[0].path == folder / name / "2.PNG"
     assert classifier.rank_strokes([outline(name, 50) * 1e-3 - 7])[0].name == name
+
+
+def test_one_query_serves_every_detail(classifier):
+    query = Query.of(photo := photographed("star"))
+    for detail in (1, 0):
+        assert classifier.rank_query(query, detail) == classifier.rank_sketches(subject_sketches(photo, detail=detail))
 
 
 def test_each_class_is_scored_by_the_reading_that_suits_it(classifier):

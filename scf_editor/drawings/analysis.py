@@ -87,19 +87,19 @@ class DrawingAnalysis:
         """The curves through any keypoints. Detected ones give way to the `drawn` paths."""
         cues, (table, roles) = self._cues(keypoints, portion(progress, 0, 0)), keypoint_arrays(keypoints)
         doubt = _WORTH_DRAWING * 2.7 ** (1 - 2 * settings.sensitivity)
-        offers, gaps = [], np.empty(len(keypoints))
+        offers, gaps, pulse = [], np.empty(len(keypoints)), portion(progress, 0, 0)
         for cluster in self.clusters(keypoints, settings):
-            progress(0.0)
-            offers += self._offers(cluster, cues, table, roles, settings, doubt)
+            offers += self._offers(cluster, cues, table, roles, settings, doubt, pulse)
             gaps[cluster.indices] = cluster.gap
+        pulse(0)
         result = Completion([], [], [offer.candidate for offer in offers])
-        first, second, _, worth = np.reshape(result.candidates, (-1, 4)).T
-        first, second = first.astype(int), second.astype(int)
-        matched = [offers[index] for index in best_matching(first, second, worth * rules.allow(first, second))]
+        first, second = (np.array([row[side] for row in result.candidates], int) for side in (0, 1))
+        worth = np.array([row.worth for row in result.candidates]) * rules.allow(first, second)
+        matched = [offers[index] for index in best_matching(first, second, worth, portion(progress, 0.2, 0.3))]
         chosen = [_Offer(Candidate(*pair, 0, 0)) for pair in sorted(rules.forced)]
         chosen += [offer for offer in matched if offer.path is None or not repeats(offer.path, drawn)]
         for number, offer in enumerate(chosen):
-            progress(0.3 + 0.7 * number / len(chosen))
+            progress(0.3 + 0.6 * number / len(chosen))
             a, b = offer.candidate[:2]
             pair = (b, a) if roles[a] == Role.SINK or roles[b] == Role.SOURCE else (a, b)
             try:
@@ -110,7 +110,8 @@ class DrawingAnalysis:
         ends = {index: cue for index in sorted(single) if (cue := cues[index]) and cue.kind == Kind.END}
         closing = [curve for curve in result.curves if (cue := cues[curve.keypoints[0]]) and cue.kind == Kind.END]
         if ends and closing and doubt < STUB_CONFIDENCE:
-            result.curves.extend(stub for stub in stubs(ends, closing) if not repeats(stub.points, drawn))
+            found = stubs(ends, closing, portion(progress, 0.9, 1))
+            result.curves.extend(stub for stub in found if not repeats(stub.points, drawn))
         single.difference_update(*(curve.keypoints for curve in result.curves))
         result.unjoined.extend(Unjoined((index,), "no free partner continues it well") for index in sorted(single))
         return result
@@ -140,13 +141,15 @@ class DrawingAnalysis:
         roles: np.ndarray,
         settings: WalkSettings,
         doubt: float,
+        progress: Progress,
     ) -> list[_Offer]:
         """The pairs within a cluster, numbered as in the whole."""
         members = np.array(cluster.indices)
         model = PairModel(table[members], *cluster[2:])
         line_ends = np.array([bool((cue := cues[index]) and cue.kind == Kind.END) for index in cluster.indices])
-        first, second = candidate_pairs(model, table[members], roles[members], line_ends)
+        first, second = candidate_pairs(model, table[members], roles[members], line_ends, progress)
         log_affinity = model.log_affinity(first, second)
+        progress(0)
         own = [cue for index in cluster.indices if (cue := cues[index])]
         detected = np.array([cues[index] is not None for index in cluster.indices])
         judged, rank = detected[first] & detected[second], np.cumsum(detected) - 1
@@ -154,8 +157,11 @@ class DrawingAnalysis:
         worth = _BY_HAND * link_weights(log_affinity)
         offers = [_Offer(Candidate(*row, value)) for row, value in zip(rows, worth.tolist(), strict=True)]
         if judged.any():
+            progress(0)
             links = measure_links(own, rank[first[judged]], rank[second[judged]])
+            progress(0)
             odds = log_odds(self._trace(no_progress)[0], own, links)
+            progress(0)
             if settings.sigma or settings.tau:
                 odds[log_affinity[judged] < WEAKEST_LINK] = -np.inf
             _judge(offers, np.flatnonzero(judged), links, odds, doubt)

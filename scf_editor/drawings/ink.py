@@ -71,7 +71,7 @@ class Ink(NamedTuple):
         fewest = max(len(left) // 100, 6)
         apart = _TONE_APART * self.contrast + 3 * self.noise
         while len(left) >= fewest and len(tones) < MOST_TONES:
-            near = np.abs(left[:: len(left) // 40 + 1, None] - left).max(axis=2) < apart / 2
+            near = differences(left[:: len(left) // 40 + 1], left) < apart / 2
             members = left[near[near.sum(axis=1).argmax()]]
             if len(members) < fewest:
                 break
@@ -99,6 +99,11 @@ def ink_of(image: np.ndarray) -> Ink:
 def strongest(channels: np.ndarray) -> np.ndarray:
     """The largest of the channels at each pixel."""
     return reduce(np.maximum, cv2.split(channels))
+
+
+def differences(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """N x M: the largest difference in any channel between N x C and M x C colours."""
+    return reduce(np.maximum, (np.abs(a[:, None] - b) for a, b in zip(ours.T, theirs.T, strict=True)))
 
 
 def _stretched(image: np.ndarray) -> np.ndarray:
@@ -137,15 +142,17 @@ def depth_of(colours: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]
     samples = colours[np.ix_((across * height).astype(int), (across * width).astype(int))].reshape(-1, channels)
     x, y = (axis.ravel() for axis in np.meshgrid(2 * across - 1, 2 * across - 1))
     votes = np.where(np.maximum(np.abs(x), np.abs(y)) > 0.85, 4.0, 1.0)  # a figure seldom fills the margin
-    near = np.abs(samples[::37, None] - samples.astype(np.int16)).max(axis=2) <= 8 + 2 * noise
+    near = differences(samples[::37], samples.astype(np.int16)) <= 8 + 2 * noise
     paper = near[(near @ votes).argmax()]
     ground, basis = np.median(samples[paper], axis=0), legvander2d(x, y, [_LIGHTING] * 2)
     lighting = np.zeros(samples.shape)
     for _ in range(8):
-        errors = np.abs(samples - ground - lighting).max(axis=1)
+        errors = reduce(np.maximum, np.abs(samples - ground - lighting).T)
         paper = errors <= min(4 * np.median(errors[paper]), 12) + 1 + 2 * noise
-        normal = basis[paper].T @ basis[paper] + np.eye(basis.shape[1])
-        lighting = basis @ np.linalg.solve(normal, basis[paper].T @ (samples[paper] - ground))
+        terms = basis[paper]
+        lighting = basis @ np.linalg.solve(
+            terms.T @ terms + np.eye(basis.shape[1]), terms.T @ (samples[paper] - ground)
+        )
     sheet = np.clip(np.rint(ground + lighting), 0, 255).astype(np.uint8).reshape(_SAMPLES, _SAMPLES, channels)
     return ground, strongest(cv2.absdiff(colours, cv2.resize(sheet, (width, height))))
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from scf_editor.drawings.cues import Cue
-from scf_editor.drawings.rows import nearest_others
 from scf_editor.fields.gaps import walk_for
+from scf_editor.fields.neighbours import distinct_pairs, nearest_pairs
 from scf_editor.fields.pairing import PairModel
 from scf_editor.geometry import Role, angle_of, direction, turn
+from scf_editor.progress import Progress, no_progress
 from scf_editor.settings.completion import WalkSettings
 
 SMOOTH, CORNER = 0, 1
@@ -45,13 +46,14 @@ def column(cues: Sequence[Cue], name: str, links: Links) -> np.ndarray:
     return np.array([getattr(cue, name) for cue in cues])[np.column_stack([links.first, links.second])]
 
 
-def candidate_pairs(model: PairModel, table: np.ndarray, roles: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """2 x K indices: the model's likeliest pairs, and near neighbours among keypoints that may meet in `corners`."""
-    pairs, among = np.column_stack(model.candidates(roles)), np.flatnonzero(corners & (roles == Role.AUTO))
-    if len(among) > 1:
-        near = among[nearest_others(table[among, :2], 2)[1]]
-        pairs = np.unique(np.sort([*pairs, *np.column_stack([np.repeat(among, near.shape[1]), near.ravel()])]), axis=0)
-    return np.ascontiguousarray(pairs[pairs[:, 0] != pairs[:, 1]].T)
+def candidate_pairs(
+    model: PairModel, table: np.ndarray, roles: np.ndarray, corners: np.ndarray, progress: Progress = no_progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """The model's likeliest pairs of indices, and near neighbours among keypoints that may meet in `corners`."""
+    pairs, among = model.candidates(roles, progress), np.flatnonzero(corners & (roles == Role.AUTO))
+    if len(among) < 2:
+        return pairs
+    return distinct_pairs(*np.hstack([pairs, among[np.array(nearest_pairs(table[among, :2], 2))]]))
 
 
 def measure_links(cues: Sequence[Cue], first: np.ndarray, second: np.ndarray) -> Links:

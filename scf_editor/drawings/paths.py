@@ -7,6 +7,7 @@ import numpy as np
 
 from scf_editor.drawings.cues import Cue
 from scf_editor.geometry import Curve, angle_of, crossings, direction, resample, subdivided, turn
+from scf_editor.progress import Progress
 
 _AIM = 3.0  # standard deviations within which a miss is taken for an error of measurement
 _LONGEST_STUB = 0.8  # in lengths of the line that it continues
@@ -33,12 +34,14 @@ def corner_path(rough: np.ndarray) -> np.ndarray:
     return subdivided(rough[[0, len(rough) // 2, -1]])
 
 
-def stubs(ends: dict[int, Cue], curves: Sequence[Curve]) -> Iterator[Curve]:
+def stubs(ends: dict[int, Cue], curves: Sequence[Curve], progress: Progress) -> Iterator[Curve]:
     """Line ends, by index, carried straight on to the curve that they soon meet: the stems of lost junctions."""
-    boxes = np.array([(curve.points.min(axis=0), curve.points.max(axis=0)) for curve in curves])
-    for index, cue in ends.items():
+    left, top, right, bottom = np.array([(*c.points.min(axis=0), *c.points.max(axis=0)) for c in curves]).T.copy()
+    for done, (index, cue) in enumerate(ends.items()):
+        progress(done / len(ends))
         ray = np.array(cue[:2]) + np.outer([0, _LONGEST_STUB * cue.support], direction(cue.angle))
-        near = np.flatnonzero(((boxes[:, 0] <= ray.max(axis=0)) & (boxes[:, 1] >= ray.min(axis=0))).all(axis=1))
+        low, high = np.sort(ray, axis=0)
+        near = np.flatnonzero((left <= high[0]) & (top <= high[1]) & (right >= low[0]) & (bottom >= low[1]))
         if met := [(share, other) for other in near.tolist() for share in crossings(ray, curves[other].points)]:
             share, other = min(met)
             path = subdivided(np.array([ray[0], ray[0] + share * (ray[1] - ray[0])]))

@@ -1,4 +1,7 @@
-"""One centre line for each line of the pen, through crossings and without spurs."""
+"""One centre line for each line of the pen, through crossings and without spurs.
+
+End 2i is the first point of branch i, and end 2i + 1 its last.
+"""
 
 from collections import defaultdict
 from itertools import combinations
@@ -21,9 +24,6 @@ FREE, STEM, JOINED = range(3)
 
 _STRAIGHT_ON = np.cos(np.radians(40))
 _SLENDER, _EVEN = 14.0, 0.3  # a pen line's length over its half width, and that width's relative spread
-
-End = tuple[int, int]
-"""A branch, and 0 for its first point or 1 for its last."""
 
 
 class PenLine(NamedTuple):
@@ -75,8 +75,8 @@ def pen_lines(
     placed[:, 2] = np.where(np.isnan(placed[:, 2]), 2 * along - 1, placed[:, 2])
     parts = unpacked(placed, bounds)
     nodes = _nodes(branches, radii, usual)
-    partners: dict[End, End] = {}
-    kinds: dict[End, int] = {}
+    partners: dict[int, int] = {}
+    kinds: dict[int, int] = {}
     for place, arms in nodes.items():
         progress(0.3)
         if len(arms) == 2:
@@ -84,12 +84,9 @@ def pen_lines(
         elif len(arms) > 2:
             _resolve(np.array(place), arms, parts, usual, partners, kinds)
     lines = []
-    numbers = {end: 2 * end[0] + end[1] for arms in nodes.values() for end in arms}
-    for entries in chains(sorted(numbers.values()), {numbers[a]: numbers[b] for a, b in partners.items()}):
+    for chain in chains(sorted(end for arms in nodes.values() for end in arms), partners):
         progress(0.6)
-        chain = [divmod(entry, 2) for entry in entries]
-        rows = np.concatenate([_outward(parts, end) for end in chain])
-        first, last = chain[0], (chain[-1][0], 1 - chain[-1][1])
+        rows, first, last = np.concatenate([_outward(parts, end) for end in chain]), chain[0], chain[-1] ^ 1
         width, line = float(np.median(rows[:, 2])), _evenly(rows[:, :2], closed=first in partners)
         ends = (JOINED, JOINED) if first in partners else (kinds.get(first, FREE), kinds.get(last, FREE))
         lines.append(_finished(ink, PenLine(line, width, ends), near_shapes))
@@ -101,25 +98,29 @@ def _at(values: np.ndarray, points: np.ndarray) -> np.ndarray:
     return values[y, x]
 
 
-def _outward(parts: list[np.ndarray], end: End) -> np.ndarray:
+def _outward(parts: list[np.ndarray], end: int) -> np.ndarray:
     """A branch's rows, starting from one of its ends."""
-    return parts[end[0]][:: 1 - 2 * end[1]]
+    return parts[end // 2][:: -1 if end % 2 else 1]
 
 
-def _nodes(branches: list[np.ndarray], radii: np.ndarray, usual: float) -> dict[tuple[float, ...], list[End]]:
+def _set_outward(parts: list[np.ndarray], end: int, rows: np.ndarray) -> None:
+    parts[end // 2] = rows[:: -1 if end % 2 else 1]
+
+
+def _nodes(branches: list[np.ndarray], radii: np.ndarray, usual: float) -> dict[tuple[float, ...], list[int]]:
     """The ends that meet at each place, with spurs dropped and the two halves of each crossing made one."""
     tips = np.array([(branch[0], branch[-1]) for branch in branches])
     places = [(tuple(first), tuple(last)) for first, last in tips.tolist()]
     sizes = _at(radii, tips.reshape(-1, 2)).reshape(-1, 2).tolist()
-    nodes: dict[tuple[float, ...], list[End]] = defaultdict(list)
+    nodes: dict[tuple[float, ...], list[int]] = defaultdict(list)
     for index, pair in enumerate(places):
         for side, place in enumerate(pair):
-            nodes[place].append((index, side))
+            nodes[place].append(2 * index + side)
     by_length = sorted(range(len(branches)), key=lambda index: len(branches[index]))
 
     def drop(index: int) -> None:
         for side, place in enumerate(places[index]):
-            nodes[place].remove((index, side))
+            nodes[place].remove(2 * index + side)
 
     degrees = {place: len(arms) for place, arms in nodes.items()}
     for index in by_length:
@@ -130,7 +131,7 @@ def _nodes(branches: list[np.ndarray], radii: np.ndarray, usual: float) -> dict[
             drop(index)
     for index in by_length:
         first, last = places[index]
-        bridge = first != last and min(len(nodes[first]), len(nodes[last])) > 2 and (index, 0) in nodes[first]
+        bridge = first != last and min(len(nodes[first]), len(nodes[last])) > 2 and 2 * index in nodes[first]
         if bridge and len(branches[index]) <= 1.6 * sum(sizes[index]) + 1:
             drop(index)
             arms = nodes.pop(first) + nodes.pop(last)
@@ -140,21 +141,21 @@ def _nodes(branches: list[np.ndarray], radii: np.ndarray, usual: float) -> dict[
 
 def _resolve(
     place: np.ndarray,
-    arms: list[End],
+    arms: list[int],
     parts: list[np.ndarray],
     usual: float,
-    partners: dict[End, End],
-    kinds: dict[End, int],
+    partners: dict[int, int],
+    kinds: dict[int, int],
 ) -> None:
     """Cut back the arms that thinning has bent at a junction, pair those that run through, and lead in the rest."""
     starts, ways = [], []
-    for index, side in arms:
-        rows = _outward(parts, (index, side))
+    for end in arms:
+        rows = _outward(parts, end)
         cut = min(int(2 * usual + 1.5), (len(rows) - 1) // 3)
         way = rows[min(cut + int(4 * usual + 4), len(rows) - 1), :2] - rows[cut, :2]
         starts.append(rows[cut, :2])
         ways.append(way / (np.hypot(*way) + 1e-9))
-        parts[index] = rows[cut:][:: 1 - 2 * side]
+        _set_outward(parts, end, rows[cut:])
     left, through = set(range(len(arms))), []
     for facing, a, b in sorted((ways[a] @ ways[b], a, b) for a, b in combinations(left, 2)):
         if -facing > _STRAIGHT_ON and {a, b} <= left:
@@ -164,7 +165,7 @@ def _resolve(
     for a in left:
         rows = _outward(parts, arms[a])
         tip = starts[a] - ways[a] * max((starts[a] - through[0]) @ ways[a], 0) if through else place
-        parts[arms[a][0]] = np.vstack([(*tip, rows[0, 2]), rows])[:: 1 - 2 * arms[a][1]]
+        _set_outward(parts, arms[a], np.vstack([(*tip, rows[0, 2]), rows]))
         kinds[arms[a]] = STEM if through else JOINED
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scf_editor.fields.neighbours import nearest_others
 from scf_editor.geometry import angle_of, turn
-from scf_editor.kernels import kernel
 
 _NEIGHBOURS = 8
 _FEWEST = 5  # ends in an open row
@@ -55,25 +55,9 @@ def find_rows(tips: np.ndarray, headings: np.ndarray, lengths: np.ndarray) -> li
     return rows
 
 
-@kernel
-def nearest_others(points: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """N x K distances and indices of each point's nearest others, the nearest first. K is `most`, or else N - 1."""
-    count = min(most, len(points) - 1)
-    squares, near = np.full((len(points), count), np.inf), np.zeros((len(points), count), np.int64)
-    for i in range(len(points)):
-        for j in range(len(points)):
-            square, k = (points[i, 0] - points[j, 0]) ** 2 + (points[i, 1] - points[j, 1]) ** 2, count - 1
-            if square < squares[i, k] and i != j:
-                while k and squares[i, k - 1] > square:
-                    squares[i, k], near[i, k] = squares[i, k - 1], near[i, k - 1]
-                    k -= 1
-                squares[i, k], near[i, k] = square, j
-    return np.sqrt(squares), near
-
-
 def _neighbours(tips: np.ndarray, headings: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """N x 2: the nearest end of a like line to the left and to the right of each, if the choice is mutual; or -1."""
-    distances, near = nearest_others(np.ascontiguousarray(tips), _NEIGHBOURS)
+    distances, near = nearest_others(tips, _NEIGHBOURS)
     step = angle_of(tips[near] - tips[:, None])
     ours, theirs = turn(headings[:, None], step), turn(headings[near], step + 180)
     between = np.abs(turn(headings[:, None], headings[near]))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scf_editor.drawings.ink import Ink, depth_of, ink_of
+from scf_editor.drawings.ink import Ink, depth_of, differences, ink_of
 from scf_editor.drawings.pen_lines import FREE, PenLine, branches_of, pen_lines, pen_radius, without_pinholes
 from scf_editor.drawings.shapes import GROUND, Outline, filled_shapes, outlines_of, radii_of, visible_strokes
 from scf_editor.drawings.strokes import Drawing
@@ -105,10 +105,10 @@ def _shading(ink: Ink, inked: np.ndarray, flat: np.ndarray) -> float:
     """The share of the inked pixels that lie away from any edge and yet have none of a few flat tones."""
     side = 2 * int(min(max(ink.reach, 3 * ink.reach - 7.5), 16)) + 1  # wider still round soft edges
     inner = ink.colours[cv2.erode(inked.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)]
-    sample = inner[:: len(inner) // 4000 + 1, None]
+    sample = inner[:: len(inner) // 4000 + 1]
     tones = np.vstack([ink.tones(ink.colours[flat]), ink.tones(inner)[:1]])  # a pen's lines are too narrow to be flat
-    toned = (np.abs(sample - tones).max(axis=2) <= ink.faintest_tone / 2).any(axis=1)
-    return float((~toned).sum() / max(len(toned), 1) * len(inner) / inked.sum())
+    toned = (differences(sample, tones) <= ink.faintest_tone / 2).any(axis=1)
+    return float((~toned).sum() / max(len(sample), 1) * len(inner) / inked.sum())
 
 
 def _mottle(ink: Ink, flat: np.ndarray) -> float:

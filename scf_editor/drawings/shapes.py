@@ -45,6 +45,7 @@ def filled_shapes(ink: Ink, marks: np.ndarray, radii: np.ndarray, pen: float, pr
     """H x W int8: the tone of each pixel in a filled shape, and GROUND elsewhere. `pen` is the lines' half width."""
     result = np.full(marks.shape, GROUND, np.int8)
     tones = ink.tones(ink.colours[flat := ink.flat()])
+    progress(0.0)
     if len(tones) < 2:
         result[_thick_parts(marks, radii, pen, progress)] = 0
         return result
@@ -54,6 +55,7 @@ def filled_shapes(ink: Ink, marks: np.ndarray, radii: np.ndarray, pen: float, pr
         distance = strongest(cv2.absdiff(ink.colours, (*tone.tolist(), 0, 0, 0)[:4]))  # type: ignore[call-overload]
         nearest[distance < least], least = number, np.minimum(distance, least)
     for number in range(len(tones)):
+        progress(0.0)
         # Where two tones meet, the blend may pass for a thread of a third.
         layer = cv2.morphologyEx((nearest == number).view(np.uint8), cv2.MORPH_OPEN, _BOX)
         count, labels = cv2.connectedComponents(layer)
@@ -114,6 +116,7 @@ def _thick_parts(marks: np.ndarray, radii: np.ndarray, pen: float, progress: Pro
     result = np.zeros(marks.shape, bool)
     if radii.max() <= least:
         return result
+    progress(0.0)
     from_core = radii_of((radii <= least).view(np.uint8))
     progress(0.0)
     bulk = marks & (from_core <= least + 1)
@@ -137,7 +140,9 @@ def _thick_parts(marks: np.ndarray, radii: np.ndarray, pen: float, progress: Pro
 
 
 def _is_dash(own: np.ndarray, area: int) -> bool:
-    hull = cv2.convexHull(cv2.findNonZero(own.view(np.uint8)))
+    hull = cv2.convexHull(
+        np.vstack(cv2.findContours(own.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
+    )
     short, long = sorted(cv2.minAreaRect(hull)[1])
     hull_pixels = cv2.contourArea(hull) + cv2.arcLength(hull, True) / 4
     return long + 1 > _DASH_SHAPE * (short + 1) and area > _DASH_SOLID * hull_pixels

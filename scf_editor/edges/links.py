@@ -4,10 +4,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from scf_editor.edges.ridges import Fragment, probability_at
 from scf_editor.fields.gaps import bend_between, walk_for
+from scf_editor.fields.neighbours import pairs_within
 from scf_editor.fields.pairing import PairModel, best_matching
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import angle_of, arc_lengths, direction, resample, turn
@@ -65,7 +65,7 @@ def ends_of(fragments: list[Fragment]) -> np.ndarray:
 
 def corner_links(ends: np.ndarray, sizes: np.ndarray) -> list[Link]:
     """Join ends that touch, or whose lines cross close to both. `sizes` counts the points of each end's fragment."""
-    first, second = _neighbours(ends, 2 * OVERSHOOT)
+    first, second = pairs_within(ends[:, :2], 2 * OVERSHOOT)
     headings, offsets = direction(ends[:, 2]), ends[second, :2] - ends[first, :2]
     u, v = headings[first], headings[second]
     sine, facing = _cross(u, v), (u * v).sum(axis=1) < 0
@@ -107,7 +107,7 @@ def field_links(
 
     A sure outline seldom just stops, so the greater two ends' `sureness`, the longer the blank that they bridge.
     """
-    first, second = (free[side] for side in _neighbours(ends[free], _LONGEST_GAP))
+    first, second = (free[side] for side in pairs_within(ends[free, :2], _LONGEST_GAP))
     if not len(first):
         return []
     pairs = np.stack([ends[first], ends[second]], axis=1)
@@ -140,12 +140,6 @@ def field_links(
 
 def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.asarray(a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0])
-
-
-def _neighbours(ends: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
-    """The index pairs of ends within `reach` of each other."""
-    first, second = np.ascontiguousarray(KDTree(ends[:, :2]).query_pairs(reach, output_type="ndarray").T)
-    return first, second
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 from scf_editor.fields.blossoms import heaviest_matching
 from scf_editor.fields.gaps import bend_between, may_join
 from scf_editor.fields.green import green_function, pair_affinities
+from scf_editor.fields.neighbours import distinct_pairs
 from scf_editor.fields.tracing import TraceError, bezier_points, trace_pair
 from scf_editor.geometry import Curve, Role
 from scf_editor.kernels import kernel, parallel_map
@@ -113,8 +114,7 @@ class PairModel:
             _likeliest(keypoints, roles, start, min(start + _KEYPOINTS_PER_CALL, count), nearest)
 
         parallel_map(fill, range(0, count, _KEYPOINTS_PER_CALL))
-        own, other = order[np.nonzero(nearest >= 0)[0]], order[nearest[nearest >= 0]]
-        return np.divmod(np.unique(np.minimum(own, other) * count + np.maximum(own, other)), count)
+        return distinct_pairs(order[np.nonzero(nearest >= 0)[0]], order[nearest[nearest >= 0]])
 
     def trace(self, first: int, second: int, confidence: float = 1.0) -> Curve:
         """The curve from one keypoint to another. Raises TraceError if there is none."""

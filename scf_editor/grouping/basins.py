@@ -36,13 +36,14 @@ def likely_figures(lines: np.ndarray, bridges: np.ndarray) -> tuple[np.ndarray, 
     for _ in range(_DRAWS):
         merges = merge(count, keys // count, keys % count, random.normal(blank, _DOUBT), lengths)
         for level in _LEVELS:
-            regions = np.unique(merges.labels(count, int((merges.strength > level).sum())), return_inverse=True)[1]
+            regions = merges.labels(count, int((merges.strength > level).sum()))
             beside = regions[basins[plan.sides]]
             figures.append(shares(beside, figure_side(np.bincount(regions, areas)[beside] + 1e-3)))
             whole.append(np.bincount(regions, rims)[: beside.max() + 1] < 0.3)
-    every = np.hstack(figures) / np.float32(np.sqrt(len(figures)))
-    uncut = every[:, np.hstack(whole)]
-    return every @ every.T, uncut @ uncut.T
+    every, is_whole = np.hstack(figures) / np.float32(np.sqrt(len(figures))), np.hstack(whole)
+    uncut, cut = (every.compress(every.any(axis=0) & chosen, axis=1) for chosen in (is_whole, ~is_whole))
+    together = uncut @ uncut.T
+    return together + cut @ cut.T, together
 
 
 @kernel

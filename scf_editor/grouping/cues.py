@@ -17,6 +17,7 @@ WIDEST_JOINT = {"strokes": JOINED, "contours": 0.6}
 _CLOSINGS = ((0, 0.085), (0, 0.17), (0, 0.34), (1.7, 0.06), (3.5, 0.085), (7, 0.14))
 """Ways to close outlines: the costliest joint to bridge, and the widest leak to stop."""
 
+_NEAR, _FAR = 3, 6  # doublings of a random walk: 8 steps and 64
 _ROWS = np.s_[:, None]
 
 
@@ -38,8 +39,9 @@ def cues_between(lines: np.ndarray, material: Material) -> dict[str, np.ndarray]
     parallel = side_by_side(shapes.at(_ROWS), shapes)
     joined = _by_line(joints, np.exp(-joints.cost / 0.7))
     smooth = _by_line(joints, np.exp(joints.affinity / 1.5 - joints.gap / 2))
-    touching, flowing, facing = (_diffused(links) for links in (joined, smooth, sight.facing + 0.1 * joined))
-    aligned = _diffused(parallel * np.exp(-gaps / 0.3) + _by_line(joints, np.exp(joints.affinity * 2 - joints.gap)))
+    touching, flowing = (_diffused(links, (_NEAR, _FAR)) for links in (joined, smooth))
+    (facing,) = _diffused(sight.facing + 0.1 * joined, (_FAR,))
+    bundled = parallel * np.exp(-gaps / 0.3) + _by_line(joints, np.exp(joints.affinity * 2 - joints.gap))
     return {
         "proximity.distance": -np.log(apart + 0.3),
         "proximity.cluster": -np.log(_cluster_share(gaps)),
@@ -56,10 +58,10 @@ def cues_between(lines: np.ndarray, material: Material) -> dict[str, np.ndarray]
         "closure.silhouette": np.mean([bridged.silhouette for bridged in closed[3:]], axis=0),
         "closure.both": -_difference(enclosing),
         "closure.view": np.sqrt(sight.shared),
-        "closure.facing": _exclusive(facing[1]),
+        "closure.facing": _exclusive(facing),
         "closure.depth": -_difference(sight.hemmed),
         "parallelism.pair": parallel,
-        "parallelism.bundle": aligned[1],
+        "parallelism.bundle": _diffused(bundled, (_FAR,))[0],
         "symmetry.pair": mirrored(shapes.at(_ROWS), shapes, 0.03 * typical),
         "connectedness.near": touching[0],
         "connectedness.far": touching[1],
@@ -132,16 +134,20 @@ def _cluster_share(gaps: np.ndarray) -> np.ndarray:
     return np.maximum(squareform(cophenet(tree)), 1) / len(gaps)
 
 
-def _diffused(links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How far lazy random walks over the links from two lines overlap, after 8 steps and after 64."""
+def _diffused(links: np.ndarray, doublings: tuple[int, ...]) -> list[np.ndarray]:
+    """How far lazy random walks over the links from two lines overlap, once their one step has doubled so often."""
     np.fill_diagonal(links, 0)
-    walks = (links / (2 * links.sum(axis=1, keepdims=True) + 0.04)).astype(np.float32)
-    np.fill_diagonal(walks, 1 - walks.sum(axis=1))
+    sums = links.sum(axis=1)
+    degrees = 2 * sums + 0.04
+    # Links are mutual, so scaled by these the walks' matrix is symmetric, and squares in half the time.
+    scales = np.sqrt(degrees).astype(np.float32)
+    walks = links.astype(np.float32) / scales / scales[_ROWS]
+    np.fill_diagonal(walks, 1 - sums / degrees)
     overlaps = []
-    for _ in range(2):
-        for _ in range(3):
-            walks += np.float32(1e-12)  # smaller numbers would multiply to denormals, which are slow
-            walks = walks @ walks
-        roots = np.sqrt(walks)
-        overlaps.append(roots @ roots.T)
-    return overlaps[0], overlaps[1]
+    for done in range(1, max(doublings) + 1):
+        walks += np.float32(1e-12)  # smaller numbers would multiply to denormals, which are slow
+        walks = walks @ walks.T
+        if done in doublings:
+            roots = np.sqrt(walks * scales / scales[_ROWS])
+            overlaps.append(roots @ roots.T)
+    return overlaps

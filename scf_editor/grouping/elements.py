@@ -1,10 +1,10 @@
 """The cues of each rule between the neighbouring elements of a display. All are on about one scale."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
+from scf_editor.fields.neighbours import distinct_pairs, nearest_others
 from scf_editor.grouping.joints import joints_of
-from scf_editor.grouping.points import as_points, nearest_others
+from scf_editor.grouping.points import as_points
 from scf_editor.grouping.shapes import TINY, Shapes, continuation, mirrored, side_by_side, size_difference, unit
 
 _NEIGHBOURS = 16
@@ -44,8 +44,9 @@ def element_cues(lines: np.ndarray, shapes: Shapes) -> tuple[np.ndarray, np.ndar
 
 def _neighbours(centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The pairs that are near each other, with nothing between them."""
-    first, second = nearest_others(centres, _NEIGHBOURS)
-    others = centres[KDTree(as_points(centres)).query(as_points(centres), min(_NEIGHBOURS, len(centres)))[1]]
+    nearest = nearest_others(as_points(centres), _NEIGHBOURS)[1]
+    first, second = distinct_pairs(np.arange(len(centres))[:, None], nearest)
+    others = centres[nearest[:, : _NEIGHBOURS - 1]]
     direct, clear = abs(centres[first] - centres[second]), np.ones(len(first), bool)
     for near, far in ((first, second), (second, first)):
         legs = abs(others[near] - centres[near, None]), abs(others[near] - centres[far, None])

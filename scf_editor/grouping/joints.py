@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from scf_editor.grouping.points import nearest_others
+from scf_editor.fields.neighbours import nearest_pairs
+from scf_editor.grouping.merging import components
+from scf_editor.grouping.points import as_points
 from scf_editor.grouping.shapes import continuation, unit
 
 JOINED = 0.01
@@ -47,10 +47,12 @@ class Joints(NamedTuple):
         best, count = self.best[self.best >= 0], len(self.best) // 2
         mutual = self.second[self.best[self.second[best]]] == self.first[best]
         pairs = best[mutual & (self.gap[best] <= widest) & (self.affinity[best] >= weakest)]
-        graph = coo_array((np.ones(len(pairs)), (self.first[pairs] // 2, self.second[pairs] // 2)), (count, count))
-        strokes, stroke = connected_components(graph, directed=False)
+        stroke = components(self.first[pairs] // 2, self.second[pairs] // 2, count)
         loose = np.flatnonzero(np.bincount(self.first[pairs], minlength=2 * count) == 0)
-        ends, tips = loose[np.argsort(stroke[loose // 2], kind="stable")].reshape(-1, 2), np.full((strokes, 2), -1)
+        ends, tips = (
+            loose[np.argsort(stroke[loose // 2], kind="stable")].reshape(-1, 2),
+            np.full((stroke.max() + 1, 2), -1),
+        )
         tips[stroke[ends[:, 0] // 2]] = ends
         return stroke, tips
 
@@ -60,7 +62,7 @@ def joints_of(lines: np.ndarray, typical: float) -> Joints:
     # Set back from the ends, where two lines that touch or overlap would have no chord between them.
     keypoints = (lines - unit(outward) * np.minimum(abs(outward), typical) / 2).ravel()
     outward = unit(outward).ravel()
-    first, second = nearest_others(ends, _NEAREST_ENDS)
+    first, second = nearest_pairs(as_points(ends), _NEAREST_ENDS)
     apart = first // 2 != second // 2
     first, second = first[apart], second[apart]
     affinity = np.tile(continuation(keypoints[first], outward[first], keypoints[second], outward[second]), 2)

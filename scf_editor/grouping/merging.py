@@ -23,8 +23,8 @@ class Merges(NamedTuple):
     weight: np.ndarray
 
     def labels(self, items: int, joins: int) -> np.ndarray:
-        """For each item, a member that stands for its cluster after that many joins."""
-        return _labels(self.first[:joins], self.second[:joins], items)
+        """For each item, its cluster after that many joins, numbered from 0."""
+        return components(self.first[:joins], self.second[:joins], items)
 
 
 def merge(
@@ -46,12 +46,20 @@ def root(parents: np.ndarray, item: int) -> int:
 
 
 @kernel
-def _labels(first: np.ndarray, second: np.ndarray, items: int) -> np.ndarray:
-    parents = np.arange(items)
-    for join in range(len(first)):
-        parents[root(parents, second[join])] = root(parents, first[join])
-    for item in range(items):
-        parents[item] = root(parents, item)
+def components(first: np.ndarray, second: np.ndarray, items: int) -> np.ndarray:
+    """A label for each item, alike for those that the pairs link, numbered in the order of their first items.
+
+    SciPy takes many times longer to check a small graph than to label it, and there are hundreds to each photo.
+    """
+    parents, count = np.arange(items), 0
+    for pair in range(len(first)):
+        a, b = root(parents, first[pair]), root(parents, second[pair])
+        parents[max(a, b)] = min(a, b)
+    for item in range(items):  # a parent comes before its child, so it has its label already
+        if parents[item] == item:
+            parents[item], count = count, count + 1
+        else:
+            parents[item] = parents[parents[item]]
     return parents
 
 
@@ -83,7 +91,7 @@ def _merge(
             block = top
             while block >= 0:
                 for at in range(starts[block], starts[block] + used[block]):
-                    other = root(parents, others[at])
+                    other = root(parents, np.intp(others[at]))
                     if other != top:
                         if not weight[other]:
                             met[count], total[other], count = other, -np.inf if by_best else 0.0, count + 1

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from scf_editor.fields.neighbours import nearest_pairs
 from scf_editor.grouping.expansion import Graph, Labelling, cheapest, expand
 from scf_editor.grouping.layout import Layout
-from scf_editor.grouping.points import as_points, nearest_others
+from scf_editor.grouping.points import as_points
 from scf_editor.grouping.weights import PUBLISHED_COSTS
 from scf_editor.kernels import fast_kernel
 from scf_editor.progress import Progress
@@ -47,10 +48,10 @@ class PaperModel:
             progress(start / count)
             _data_costs(self._lines, reach, self._scale, start, min(start + 500, count), self._costs)
         self._open_to = np.tile(reach, (3, 1))
-        first, second = nearest_others(self._lines.mean(axis=1), _NEIGHBOURS)
+        first, second = nearest_pairs(centres, _NEIGHBOURS)
         distances = _hausdorff(self._lines[first], self._lines[second])
         self._graph = Graph.of(count, first, second, 1 / np.maximum(distances / np.median(distances), _CLOSEST))
-        self.first, self.second = nearest_others(self._lines.mean(axis=1), _REACH // 2)
+        self.first, self.second = nearest_pairs(centres, _REACH // 2)
         self.evidence = self.relatedness(self.first, self.second)
         self.evidence -= self.evidence.mean(axis=1, keepdims=True)
 

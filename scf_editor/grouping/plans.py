@@ -54,6 +54,8 @@ def figure_side(areas: np.ndarray) -> np.ndarray:
 
 def shares(regions: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Lines x regions: the weight of each region beside a line, averaged along it."""
-    table = np.zeros((len(regions), regions.max() + 1), np.float32)
-    np.add.at(table, (np.arange(len(regions))[:, None, None], regions), np.float32(weights / regions.shape[1]))
-    return table
+    lines, count = len(regions), regions.max() + 1
+    cells = np.arange(lines)[:, None, None] * count + regions
+    table = np.zeros(lines * count, np.float32)
+    np.add.at(table, cells.ravel(), np.float32(weights / regions.shape[1]).ravel())
+    return table.reshape(lines, count)

@@ -38,7 +38,7 @@ def enclosure(lines: np.ndarray, bridges: np.ndarray, leak: float) -> Enclosure:
     count, regions = cv2.connectedComponents(wide, connectivity=4)
     mouths = np.bincount(regions[plan.rim()], minlength=count)
     # Past the wide regions come two more: slivers, which are closed, and the outside, which is not.
-    areas = _flood(regions, plan.room > 0, plan.inside, count) + 1
+    areas = _flood(regions, (plan.room > 0) & plan.inside, plan.inside, count) + 1
     areas += np.r_[(mouths > 0) * 1000 + mouths * plan.cells, 1e8, 1e9]
     closed, beside = np.r_[mouths == 0, True, False], regions[plan.sides]
     figures = shares(beside, figure_side(areas[beside]) * (beside < count))
@@ -52,7 +52,7 @@ def enclosure(lines: np.ndarray, bridges: np.ndarray, leak: float) -> Enclosure:
 @kernel
 def _flood(regions: np.ndarray, clear: np.ndarray, hull: np.ndarray, count: int) -> np.ndarray:
     """Grow the regions in place up to the ink, label the rest, and return the areas."""
-    width, labels, free = regions.shape[1], regions.reshape(-1), (clear & hull).reshape(-1)
+    width, labels, free = regions.shape[1], regions.reshape(-1), clear.reshape(-1)
     queue, last, first = np.empty(len(labels), np.int32), 0, 0
     for cell in range(len(labels)):
         if labels[cell]:

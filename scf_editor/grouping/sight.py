@@ -30,10 +30,10 @@ def sight_of(lines: np.ndarray) -> Sight:
     views, nearness = _look(lines, np.exp(1j * np.arccos(1 - (2 * np.arange(_RAYS) + 1) / _RAYS)))
     hemmed = views.sum(axis=1).reshape(-1, 2).min(axis=1)
     inner = 1 / (1 + np.exp(8 * (nearness[:, ::-1] - nearness))).reshape(-1, 1)
-    views = (views + views.T) / 2
+    views = (views + views.T) / 2  # symmetric from here on, and a product with a transpose takes half the time
     facing = _both_sides(_both_sides(views * inner).T * inner)
-    views += views @ views + np.float32(0.1) * np.eye(len(views), dtype=np.float32)
-    views = np.sqrt(views @ views)
+    views += views @ views.T + np.float32(0.1) * np.eye(len(views), dtype=np.float32)
+    views = np.sqrt(views @ views.T)
     views = _both_sides(views * (inner / np.linalg.norm(views, axis=1, keepdims=True)))
     return Sight(facing, views @ views.T, hemmed)
 

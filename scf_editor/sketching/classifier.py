@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -11,10 +11,11 @@ from scipy.special import softmax
 from scf_editor.errors import InputError
 from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress, portion
+from scf_editor.settings.sketching import SketchSettings
 from scf_editor.sketching.descriptors import describe, fitted, learn_words
 from scf_editor.sketching.machines import fit_machines, likeness
 from scf_editor.sketching.marks import image_marks, is_line_drawing, stroke_marks
-from scf_editor.sketching.sketch import Sketch, subject_sketches
+from scf_editor.sketching.sketch import Sketch, SketchPlan, subject_plans
 
 MAX_SKETCHES, MAX_CLASSES = 25_000, 2_000
 
@@ -50,6 +51,19 @@ class Match(NamedTuple):
     reading: int
 
 
+class Query(NamedTuple):
+    """An image made ready to rank at any detail: a line drawing's marks, or else the plans of a photo's subject."""
+
+    marks: np.ndarray | None
+    plans: list[SketchPlan]
+
+    @classmethod
+    def of(cls, image: np.ndarray, progress: Progress = no_progress) -> Self:
+        if is_line_drawing(image):
+            return cls(image_marks(image), [])
+        return cls(None, subject_plans(image, progress=progress))
+
+
 @dataclass(frozen=True, eq=False)
 class SketchClassifier:
     """SVMs trained on sketches. It never changes, so it can be kept and used from any thread.
@@ -70,9 +84,14 @@ class SketchClassifier:
 
     def rank(self, image: np.ndarray, *, detail: float = 0.5, progress: Progress = no_progress) -> list[Match]:
         """Every class, the likeliest first, for the sketches of a photo's subject, or for a line drawing as it is."""
-        if is_line_drawing(image):
-            return self.rank_marks(image_marks(image))
-        return self.rank_sketches(subject_sketches(image, detail=detail, progress=progress))
+        SketchSettings.checked({"detail": detail})
+        return self.rank_query(Query.of(image, progress), detail)
+
+    def rank_query(self, query: Query, detail: float = 0.5) -> list[Match]:
+        """The quick part of `rank`."""
+        if query.marks is not None:
+            return self.rank_marks(query.marks)
+        return self.rank_sketches([plan.sketch(detail) for plan in query.plans])
 
     def rank_sketches(self, sketches: Sequence[Sketch]) -> list[Match]:
         """As `rank`, for several readings of one thing. Each class is scored mostly by the reading that suits it."""

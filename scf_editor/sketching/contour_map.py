@@ -15,7 +15,7 @@ from scipy.special import expit
 
 from scf_editor.pixels import as_image
 from scf_editor.progress import Progress, no_progress, portion
-from scf_editor.sketching.regions import Cracks, Regions, components, split_photo
+from scf_editor.sketching.regions import Cracks, Regions, split_photo
 
 SMALLEST_SIDE, LARGEST_SIDE = 360, 480
 """A photo is resized until its longer side lies between these."""
@@ -136,8 +136,8 @@ def merges(regions: Regions, judge: Callable[[np.ndarray], np.ndarray]) -> Itera
             np.minimum.at(weakest, side, chances)
         # Most of the first merges are plain. The last ones decide the picture, so few are made at a time.
         limit = np.quantile(weakest, 0.6 if count > 600 else 0.3)
-        chosen = regions.pairs[(chances <= limit) & (chances <= weakest[regions.pairs].max(axis=1))]
-        merged, fates = regions.merged(components(chosen, count))
+        chosen = (chances <= limit) & (chances <= np.maximum(*weakest[regions.pairs.T]))
+        merged, fates = regions.merged(regions.linked_by(chosen))
         yield Round(regions, cues, chances, fates)
         regions = merged
 

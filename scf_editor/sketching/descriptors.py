@@ -6,6 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from scf_editor.kernels import kernel
 from scf_editor.progress import Progress
 
 SIDE = 96
@@ -17,6 +18,7 @@ _OUTWARD_WAYS = 12
 _PATCHES, _PATCH_CELLS, _PATCH_STEP, _PATCH_WAYS = 16, 4, 9.0, 4
 _WORDS, _AREAS, _SHARPNESS = 80, 3, 25.0
 _SHARES = {"lines": 0.48, "silhouette": 0.25, "words": 0.27}
+_HALVED_WAYS = np.array([np.roll((1, 0.5, 0, 0, 0, 0, 0, 0.5), way) for way in range(0, _WAYS, 2)], np.float32)
 _SEAL = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
@@ -92,17 +94,26 @@ def _line_maps(square: np.ndarray) -> np.ndarray:
 def _direction_maps(square: np.ndarray, blur: float, ways: int, period: float) -> np.ndarray:
     """ways x SIDE x SIDE: the size of the gradient, shared between the two nearest of evenly spaced directions."""
     smooth = cv2.GaussianBlur(square / np.float32(255), (0, 0), blur)
-    sizes, angles = (part.ravel() for part in cv2.cartToPolar(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)))
-    pixels = np.flatnonzero(sizes > 0.01)
-    above, way = np.modf(angles[pixels] * np.float32(ways / period))
-    maps, way = np.zeros((ways, SIDE * SIDE), np.float32), way.astype(int)
-    maps[way % ways, pixels], maps[(way + 1) % ways, pixels] = sizes[pixels] * (1 - above), sizes[pixels] * above
-    return maps.reshape(ways, SIDE, SIDE)
+    sizes, angles = cv2.cartToPolar(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
+    maps = np.zeros((ways, SIDE, SIDE), np.float32)
+    _share_out(sizes, angles * np.float32(ways / period), maps)
+    return maps
+
+
+@kernel
+def _share_out(sizes: np.ndarray, ways: np.ndarray, maps: np.ndarray) -> None:
+    for y in range(SIDE):
+        for x in range(SIDE):
+            if sizes[y, x] > np.float32(0.01):
+                way = int(ways[y, x])
+                above = ways[y, x] - np.float32(way)
+                maps[way % len(maps), y, x] = sizes[y, x] * (np.float32(1) - above)
+                maps[(way + 1) % len(maps), y, x] = sizes[y, x] * above
 
 
 def _patches(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A row for each patch on a grid, scaled to about unit length, and its weight: 0 for an empty patch, up to 1."""
-    coarse, cells = maps[::2] + (maps[1::2] + np.roll(maps[1::2], 1, axis=0)) / 2, _patch_pooling()
+    coarse, cells = (_HALVED_WAYS @ maps.reshape(_WAYS, -1)).reshape(-1, SIDE, SIDE), _patch_pooling()
     patches = np.sqrt(cells @ coarse @ cells.T).reshape(_PATCH_WAYS, _PATCHES, _PATCH_CELLS, _PATCHES, _PATCH_CELLS)
     patches = patches.transpose(1, 3, 0, 2, 4).reshape(_PATCHES**2, -1)
     sizes = np.linalg.norm(patches, axis=1)

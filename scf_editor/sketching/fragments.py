@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from scf_editor.drawings.tracing import trace_lines
 from scf_editor.progress import Progress
@@ -100,7 +99,7 @@ def _roles(contours: ContourMap, subject: Subject, strengths: np.ndarray) -> tup
 
 def _by_visibility(curve: np.ndarray, strengths: np.ndarray) -> list[tuple[np.ndarray, bool]]:
     """An outline in pieces, and whether each can be seen or only closes the subject off."""
-    seen = gaussian_filter1d(strengths, 10) > _SEEN_OUTLINE
+    seen = cv2.GaussianBlur(strengths[None], (81, 1), 10, borderType=cv2.BORDER_REFLECT)[0] > _SEEN_OUTLINE
     cuts = [0]
     for cut in np.flatnonzero(np.diff(seen)).tolist():
         if min(cut - cuts[-1], len(curve) - cut) > _SHORTEST:

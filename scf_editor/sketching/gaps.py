@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from scf_editor.drawings.strokes import packed
 from scf_editor.fields.gaps import walk_for
+from scf_editor.fields.neighbours import nearest_others, pairs_within
 from scf_editor.fields.pairing import PairModel, best_matching, link_weights
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import angle_of
@@ -35,13 +36,13 @@ def bridges_between(curves: list[np.ndarray], groups: np.ndarray, progress: Prog
     """The best pairing of the curves' ends by field affinity. Ends in one group pair more readily."""
     places, headings = _end_places(curves), end_headings(curves)
     free = _loose_ends(places)
-    first, second = KDTree(places).query_pairs(_WIDEST_GAP, output_type="ndarray").T
+    first, second = pairs_within(places, _WIDEST_GAP)
     chords = places[second] - places[first]
     gaps, lengths = np.hypot(*chords.T), lengths_of(curves).repeat(2)
     facing = np.minimum((chords * headings[first]).sum(axis=1), -(chords * headings[second]).sum(axis=1)) > 0.5 * gaps
     # Neither end may be a mere stub beside the gap, or the line would be mostly guessed.
     kept = facing & free[first] & free[second] & (gaps < 0.8 * np.minimum(lengths[first], lengths[second]))
-    first, second = np.ascontiguousarray(first[kept]), np.ascontiguousarray(second[kept])
+    first, second = first[kept], second[kept]
     if not len(first):
         return []
     keypoints = np.column_stack([places, angle_of(headings)])
@@ -75,4 +76,4 @@ def _end_places(curves: list[np.ndarray]) -> np.ndarray:
 
 def _loose_ends(places: np.ndarray) -> np.ndarray:
     """Which ends meet no other, as those of a loop do."""
-    return KDTree(places).query(places, [2])[0][:, 0] > _TOUCH / 2
+    return nearest_others(places, 1)[0][:, 0] > _TOUCH / 2

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy.linalg import solveh_banded
+from scipy.linalg.lapack import dpbsv
 
 from scf_editor.drawings.strokes import chains, is_closed
 from scf_editor.geometry import arc_lengths, resample
@@ -83,7 +83,7 @@ def smoothed(line: np.ndarray, trust: np.ndarray) -> np.ndarray:
         bands = np.zeros((3, len(line)))
         bands[0] = trust + np.convolve(stiffness, (1, 4, 1))
         bands[1, :-1], bands[2, :-2] = np.convolve(stiffness, (-2, -2)), stiffness
-        curve = solveh_banded(bands, trust[:, None] * line, lower=True, check_finite=False)
+        curve = dpbsv(bands, trust[:, None] * line, lower=True)[1]  # solveh_banded's checks take longer than this
         stiffness = _STIFFNESS / (1 + (np.diff(curve, 2, axis=0) ** 2).sum(axis=1) / _GENTLE_BEND**2)
     if closed:
         curve = curve[_WRAP:-_WRAP]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from scf_editor.contours.edges import CHANNELS, edge_map
 from scf_editor.geometry import Grid
+from scf_editor.grouping.merging import components
 from scf_editor.progress import Progress, no_progress
 
 _LIGHTNESS_BINS, _CHROMA_BINS, _GRAIN_BINS = 12, 7, 13
@@ -64,6 +64,10 @@ class Regions(NamedTuple):
     @property
     def lengths(self) -> np.ndarray:
         return self.borders[:, _LENGTH]
+
+    def linked_by(self, borders: np.ndarray) -> np.ndarray:
+        """A label for each region, alike across the borders that are true."""
+        return components(self.pairs[borders, 0], self.pairs[borders, 1], len(self.insides))
 
     def merged(self, owners: np.ndarray) -> tuple["Regions", np.ndarray]:
         """Each region joined into the new one that `owners` names; and each border's new index, or -1 if it is gone."""
@@ -143,12 +147,6 @@ def sum_by(index: np.ndarray, rows: np.ndarray) -> np.ndarray:
     count = len(index)
     parts = np.ones(count, rows.dtype), index, np.arange(count + 1)
     return sparse.csc_array(parts, (index.max(initial=-1) + 1, count)) @ rows
-
-
-def components(pairs: np.ndarray, count: int) -> np.ndarray:
-    """A label for each of `count` regions, alike for those that the K x 2 pairs link."""
-    links = sparse.coo_array((np.ones(len(pairs)), tuple(pairs.T)), (count, count))
-    return connected_components(links, directed=False)[1]
 
 
 def _gathered(sides: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

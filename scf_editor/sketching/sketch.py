@@ -121,17 +121,21 @@ def subject_sketches(image: np.ndarray, *, detail: float = 0.5, progress: Progre
     A reading that finds no subject gives the whole scene.
     """
     SketchSettings.checked({"detail": detail})
+    return [plan.sketch(detail) for plan in subject_plans(image, progress=progress)]
+
+
+def subject_plans(image: np.ndarray, *, progress: Progress = no_progress) -> list[SketchPlan]:
+    """The slow part of `subject_sketches`, which does not depend on the detail."""
     contours = contour_map(image, progress=portion(progress, 0, 0.25))
-    sketches: list[Sketch] = []
+    plans: list[SketchPlan] = []
     bodies: list[np.ndarray] = []
     sizes, stations = contours.regions.sizes, np.linspace(0.25, 1, READINGS + 1)
-    for subject in find_subjects(contours, lambda _: progress(stations[len(sketches)])):
+    for subject in find_subjects(contours, lambda _: progress(stations[len(plans)])):
         alike = (sizes[body != subject.body].sum() <= _SAME_SUBJECT * sizes[body].sum() for body in bodies)
-        stage = portion(progress, *stations[len(sketches) :][:2])
-        drawn = next(compress(sketches, alike), None)
-        sketches.append(drawn or _plan(contours, subject, not subject.body.any(), stage).sketch(detail))
+        stage = portion(progress, *stations[len(plans) :][:2])
+        plans.append(next(compress(plans, alike), None) or _plan(contours, subject, not subject.body.any(), stage))
         bodies.append(subject.body)
-    return sketches
+    return plans
 
 
 def _traced_plan(strokes: list[np.ndarray], shape: tuple[int, int], progress: Progress) -> SketchPlan:

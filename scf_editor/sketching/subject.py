@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 from scf_editor.progress import Progress, no_progress
 from scf_editor.sketching.contour_map import ContourMap
-from scf_editor.sketching.regions import components, sum_by
+from scf_editor.sketching.regions import sum_by
 
 _RIM = 6  # pixels in from the picture's edge, past any dark line that scanning left
 _COLOUR_STEPS = np.array([6.5, 5, 5, 3])  # just tellable differences of L, a, b and texture
@@ -70,7 +70,7 @@ def find_subjects(contours: ContourMap, progress: Progress = no_progress) -> Ite
             progress(0.5)
             gains = (odds.clip(-colour_limit, colour_limit) + prior + bias) * sizes - _RIM_COST * rim
             chosen = best_cut(regions.pairs, cost * costs, np.where(frame, -5 * regions.sizes, gains))
-            parts = components(regions.pairs[chosen[regions.pairs].all(axis=1)], len(sizes))
+            parts = regions.linked_by(chosen[regions.pairs].all(axis=1))
             weights = np.bincount(parts, chosen * central)
             return chosen & (weights[parts] > 0.3 * weights.max())
 
@@ -109,7 +109,7 @@ def _openness(contours: ContourMap, sizes: np.ndarray, rim: np.ndarray, frame: n
     pairs = contours.regions.pairs
     inside, shares = ~frame[pairs].any(axis=1), []
     for level in np.linspace(0.2, 1, 9) * contours.clearest:
-        areas = components(pairs[inside & (contours.levels < level)], len(sizes))
+        areas = contours.regions.linked_by(inside & (contours.levels < level))
         shares.append(1 - np.exp(-1.5 * np.bincount(areas, rim) ** 2 / (np.bincount(areas, sizes) + 1))[areas])
     return np.mean(shares, axis=0)
 

@@ -20,7 +20,7 @@ from scf_editor.gui.viewport import Viewport
 from scf_editor.progress import Progress
 
 if TYPE_CHECKING:
-    from scf_editor.sketching.classifier import Match, SketchClassifier
+    from scf_editor.sketching.classifier import Match, Query, SketchClassifier
     from scf_editor.sketching.sketch import Sketch, SketchPlan
 
 RANKED = 10
@@ -32,6 +32,12 @@ class Sketched(NamedTuple):
     plan: "SketchPlan"
     sketch: "Sketch"
     paths: Paths
+
+
+class _Ranked(NamedTuple):
+    image: np.ndarray
+    query: "Query"
+    ranking: list[tuple["Match", QImage]]
 
 
 class SketchTask(Follower[Sketched]):
@@ -52,6 +58,7 @@ class SketchTask(Follower[Sketched]):
         self.folder, self.skipped = Path(), list[str]()
         self.ranking: list[tuple[Match, QImage]] = []
         self._ranked: tuple[object, object] = None, None
+        self._earlier: _Ranked | None = None
         for signal in (self.changed, session.settled):
             signal.connect(self._rank)
 
@@ -86,18 +93,19 @@ class SketchTask(Follower[Sketched]):
             self.result.paths.draw(painter, self.viewport, area, pens)
 
     def _rank(self) -> None:
-        def done(ranking: list[tuple["Match", QImage]]) -> None:
-            self.ranking = ranking
+        def done(ranked: _Ranked | None) -> None:
+            self._earlier, self.ranking = ranked, ranked.ranking if ranked else []
             self.ranked.emit()
 
         if self.session.in_gesture or (self._ranked[0] is self.classifier and self._ranked[1] is self.result):
             return
         self._ranked = self.classifier, self.result
         if self.classifier and self.result:
-            self._ranking.submit(Job("Classifying", partial(_ranking, self.classifier, self.result), done, yields=True))
+            work = partial(_ranked, self.classifier, self.result, self._earlier)
+            self._ranking.submit(Job("Classifying", work, done, yields=True))
         else:
             self._ranking.clear()
-            done([])
+            done(None)
 
 
 def _sketched(document: Document, earlier: Sketched | None, progress: Progress) -> Sketched:
@@ -110,9 +118,12 @@ def _sketched(document: Document, earlier: Sketched | None, progress: Progress) 
     return Sketched(document.image, document.settings.sketch.detail, plan, sketch, Paths(sketch.strokes))
 
 
-def _ranking(classifier: "SketchClassifier", sketched: Sketched, progress: Progress) -> list[tuple["Match", QImage]]:
+def _ranked(classifier: "SketchClassifier", sketched: Sketched, earlier: _Ranked | None, progress: Progress) -> _Ranked:
+    from scf_editor.sketching.classifier import Query
+
+    query = earlier.query if earlier and earlier.image is sketched.image else Query.of(sketched.image, progress)
     try:
-        matches = classifier.rank(sketched.image, detail=sketched.detail, progress=progress)
+        matches = classifier.rank_query(query, sketched.detail)[:RANKED]
     except InputError:  # an empty sketch resembles nothing
-        return []
-    return [(match, QImageReader(str(match.path)).read()) for match in matches[:RANKED]]
+        matches = []
+    return _Ranked(sketched.image, query, [(match, QImageReader(str(match.path)).read()) for match in matches])
