@@ -2,8 +2,10 @@
 
 import mmap
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any, BinaryIO, NamedTuple, cast
 
+import cv2
 import numpy as np
 import OpenImageIO as oiio
 
@@ -107,6 +109,26 @@ def encode(path: Path, pixels: np.ndarray, profile: bytes, tags: dict[str, Any],
         check_whole(path) if path.suffix == ".png" else decode(path)
     except InputError:
         raise InputError("the image could not be written whole; the disk may be full") from None
+
+
+def write_jpeg(path: Path, values: np.ndarray, profile: bytes, tags: Tags) -> None:
+    """Grey, RGB or CMYK. Through Pillow, since OpenImageIO would end the process if the disk filled."""
+    from PIL import Image
+
+    mode = {1: "L", 3: "RGBX", 4: "CMYK"}[values.shape[2]]  # Pillow need not copy these, holding the interpreter's lock
+    data = cv2.cvtColor(values, cv2.COLOR_RGB2RGBA) if mode == "RGBX" else np.ascontiguousarray(values)
+    image = Image.frombuffer(mode, values.shape[1::-1], data, "raw", mode, 0, 1)
+    dpi = tags.get("XResolution", 0), tags.get("YResolution", 0)
+    with path.open("wb") as file:  # given the descriptor, Pillow would miss a write that is cut short
+        image.save(
+            cast(BinaryIO, SimpleNamespace(write=file.write)),
+            "JPEG",
+            quality=96,
+            subsampling=0,
+            icc_profile=profile,
+            dpi=dpi,
+            **packets_of(tags),
+        )
 
 
 def write_webp(path: Path, pixels: np.ndarray, profile: bytes, tags: Tags) -> None:

@@ -13,7 +13,7 @@ from scf_editor.pixels import at_depth, colour_channels, has_alpha, white_level
 
 
 class Format(NamedTuple):
-    """`types` are those of its pixels, the deepest last, and `side` is its longest side."""
+    """`types` are those of its pixels, the deepest last; `side` is its longest side; `options` are OpenImageIO's."""
 
     name: str
     types: tuple[str, ...]
@@ -24,25 +24,16 @@ class Format(NamedTuple):
     inks: bool = False
     profile: bool = True
     tags: bool = True
-    lossless: bool = True
 
 
 _WHOLE, _FLOATS = ("uint8", "uint16"), ("float16", "float32")
 PNG = Format("PNG", _WHOLE, {"compression": "rle", "png:filter": 32})
-JPEG = Format(
-    "JPEG",
-    ("uint8",),
-    {"compression": "jpeg:96", "jpeg:subsampling": "4:4:4"},
-    65_500,
-    False,
-    inks=True,
-    lossless=False,
-)
+JPEG = Format("JPEG", ("uint8",), {}, 65_500, alpha=False, inks=True)
 TIFF = Format("TIFF", (*_WHOLE, *_FLOATS, "float64"), {"compression": "lzw", "tiff:half": 1}, inks=True)
 WEBP = Format("WebP", ("uint8",), {}, 16_383, grey=False)
 BMP = Format("BMP", ("uint8",), {}, alpha=False, grey=False, profile=False, tags=False)
 EXR = Format("OpenEXR", _FLOATS, {"compression": "zip"})
-HEIC = Format("HEIC", _WHOLE, {}, 16_384, grey=False, lossless=False)
+HEIC = Format("HEIC", _WHOLE, {}, 16_384, grey=False)
 PSD = Format("PSD", (*_WHOLE, *_FLOATS), {}, 30_000)
 
 FORMATS = {

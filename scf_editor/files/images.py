@@ -7,10 +7,10 @@ import numpy as np
 from scf_editor.document import Picture
 from scf_editor.files import formats
 from scf_editor.files.access import concerning, suffix_of, writing
-from scf_editor.files.codecs import check_whole, decode, encode, write_webp
+from scf_editor.files.codecs import check_whole, decode, encode, write_jpeg, write_webp
 from scf_editor.files.formats import FORMATS, IMAGE_SUFFIXES, check_format
 from scf_editor.files.heic import read_heic, write_heic
-from scf_editor.files.inks import inked_picture, inks_for, write_deep_inks, write_jpeg_inks
+from scf_editor.files.inks import inked_picture, inks_for, write_deep_inks
 from scf_editor.files.profiles import fitting_profile, scene_profile
 from scf_editor.files.tags import OMITTED, PREMULTIPLIED, kept_tags, without_location
 from scf_editor.pixels import as_image, as_mask, colour_channels, has_alpha, white_level
@@ -65,8 +65,8 @@ def write_picture(path: Path, picture: Picture, keep_location: bool = False) -> 
             write_heic(temporary, pixels, profile, tags)
         elif form is formats.WEBP:
             write_webp(temporary, pixels, profile, tags)
-        elif inks and form is formats.JPEG:
-            write_jpeg_inks(temporary, pixels, profile, tags)
+        elif form is formats.JPEG:
+            write_jpeg(temporary, pixels[..., :4], profile, tags)
         elif inks and pixels[0, 0].nbytes > 4:
             write_deep_inks(temporary, pixels, profile, tags)
         else:

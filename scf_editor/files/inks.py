@@ -63,14 +63,6 @@ def read_jpeg_inks(path: Path) -> np.ndarray:
         raise InputError("the image is damaged or cut short") from None
 
 
-def write_jpeg_inks(path: Path, values: np.ndarray, profile: bytes, tags: Tags) -> None:
-    from PIL import Image
-
-    image = Image.frombytes("CMYK", values.shape[1::-1], values[..., :4].tobytes())
-    dpi = tags.get("XResolution", 0), tags.get("YResolution", 0)
-    image.save(path, "JPEG", quality=96, subsampling=0, icc_profile=profile, dpi=dpi, **packets_of(tags))
-
-
 def write_deep_inks(path: Path, values: np.ndarray, profile: bytes, tags: Tags) -> None:
     """A TIFF of more than 4 x 8 bits, which OpenImageIO would cut down. Of the tags it keeps those that XMP holds."""
     import tifffile

@@ -101,5 +101,7 @@ def tags_in(exif: bytes, xmp: bytes) -> dict[str, Any]:
 
 
 def _is_plain(value: object) -> bool:
+    if isinstance(value, str):
+        return len(value) < 10_000  # a JPEG has 64 kB for them all
     numbers = value if isinstance(value, tuple) and value else (value,)
-    return isinstance(value, str) or all(isinstance(n, int | float) and abs(n) < 2**31 for n in numbers)
+    return all(isinstance(n, int | float) and abs(n) < 2**31 for n in numbers)
