@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scf_editor.drawings.arms import Arm, fit_arm
-from scf_editor.drawings.junctions import find_corners
+from scf_editor.drawings.corners import find_corners
 from scf_editor.drawings.pen_lines import FREE, JOINED, PenLine
 from scf_editor.drawings.rows import find_rows
 from scf_editor.drawings.scans import Figure

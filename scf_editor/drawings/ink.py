@@ -96,6 +96,15 @@ def ink_of(image: np.ndarray) -> Ink:
     return Ink(colours, ground, depth, contrast, noise, _reach(depth, contrast))
 
 
+def without_pinholes(marks: np.ndarray, area: float) -> np.ndarray:
+    """The marks with their holes of up to `area` pixels filled."""
+    rings = cv2.findContours(marks, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    # A hole's ring winds clockwise through the pixels round it, so Pick's theorem counts those inside.
+    inside = [(cv2.contourArea(ring, oriented=True), len(ring)) for ring in rings]
+    small = [ring for ring, (own, edge) in zip(rings, inside, strict=True) if 0 < own <= area + edge / 2 - 1]
+    return cv2.fillPoly(marks.copy(), small, 1) if small else marks
+
+
 def strongest(channels: np.ndarray) -> np.ndarray:
     """The largest of the channels at each pixel."""
     return reduce(np.maximum, cv2.split(channels))

@@ -7,7 +7,6 @@ from collections import defaultdict
 from itertools import combinations
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from scf_editor.drawings.ink import Ink
@@ -50,15 +49,6 @@ def pen_radius(branches: list[np.ndarray], radii: np.ndarray) -> float:
     mean, square = (np.add.reduceat(values, bounds[:-1]) / counts for values in (along, along**2))
     even = (counts > _SLENDER * mean) & (square < (1 + _EVEN**2) * mean**2) & (mean <= widest_pen(radii.shape))
     return float(np.median(np.repeat(mean[even], counts[even]))) if even.any() else 1.0
-
-
-def without_pinholes(marks: np.ndarray, area: float) -> np.ndarray:
-    """The marks with their holes of up to `area` pixels filled."""
-    rings = cv2.findContours(marks, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-    # A hole's ring winds clockwise through the pixels round it, so Pick's theorem counts those inside.
-    inside = [(cv2.contourArea(ring, oriented=True), len(ring)) for ring in rings]
-    small = [ring for ring, (own, edge) in zip(rings, inside, strict=True) if 0 < own <= area + edge / 2 - 1]
-    return cv2.fillPoly(marks.copy(), small, 1) if small else marks
 
 
 def pen_lines(

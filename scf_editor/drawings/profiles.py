@@ -31,8 +31,10 @@ def smoothed(points: np.ndarray, bounds: np.ndarray, spread: float) -> tuple[np.
         count = last - first
         closed = count > 2 and points[first, 0] == points[last, 0] and points[first, 1] == points[last, 1]
         reach = min(int(3 * spread + 1), count // 4 + 1 if closed else count)
-        weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
-        weights /= weights.sum()
+        weights, total = np.empty(2 * reach + 1), 0.0
+        for k in range(len(weights)):
+            weights[k] = np.exp(-0.5 * ((k - reach) / spread) ** 2)
+            total += weights[k]
         for i in range(count + 1):
             dx = dy = 0.0
             for step in range(-reach, reach + 1):
@@ -41,7 +43,7 @@ def smoothed(points: np.ndarray, bounds: np.ndarray, spread: float) -> tuple[np.
                 if j < 0 or j > count:  # mirrored through the end
                     inner = first - j if j < 0 else last - (j - count)
                     x, y = 2 * x - points[inner, 0], 2 * y - points[inner, 1]
-                weight = weights[step + reach]
+                weight = weights[step + reach] / total
                 result[first + i, 0] += weight * x
                 result[first + i, 1] += weight * y
                 dx, dy = dx + weight * step * x, dy + weight * step * y
@@ -56,7 +58,10 @@ def centred(depth: np.ndarray, points: np.ndarray, normals: np.ndarray, reaches:
     result = np.empty((len(points), 3))
     for i in range(len(points)):
         steps = int(2 * reaches[i]) + 1
-        across = profiles(depth, points[i : i + 1], normals[i : i + 1], np.arange(-steps, steps + 1) / 2)[0, :, 0]
+        offsets = np.empty(2 * steps + 1)
+        for k in range(len(offsets)):
+            offsets[k] = (k - steps) / 2
+        across = profiles(depth, points[i : i + 1], normals[i : i + 1], offsets)[0, :, 0]
         top = steps
         for k in range(max(steps - 2, 0), min(steps + 3, len(across))):
             if across[k] > across[top]:

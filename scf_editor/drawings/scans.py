@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scf_editor.drawings.ink import Ink, depth_of, differences, ink_of
-from scf_editor.drawings.pen_lines import FREE, PenLine, branches_of, pen_lines, pen_radius, without_pinholes
+from scf_editor.drawings.ink import Ink, depth_of, differences, ink_of, without_pinholes
+from scf_editor.drawings.pen_lines import FREE, PenLine, branches_of, pen_lines, pen_radius
 from scf_editor.drawings.shapes import GROUND, Outline, filled_shapes, outlines_of, radii_of, visible_strokes
 from scf_editor.drawings.strokes import Drawing
 from scf_editor.pixels import as_image

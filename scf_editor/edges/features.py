@@ -76,7 +76,7 @@ class Pyramid:
             rows, columns = (slice(s.start >> octave, ((s.stop - 1) >> octave) + 2 + 2 * MARGIN) for s in tile)
             derived.append(derivatives(level[:, rows, columns], _GAINS[octave]))
         box = np.array([(s.start, s.stop, side) for s, side in zip(tile, self._lightness.shape, strict=True)])
-        around = _surround_at(self._surround, box, 2)
+        around = _surround_at(self._surround, box, 2).reshape(*(box[:, 1] - box[:, 0]), LANES)
         bar = np.minimum(_LEAST_VOTE + _VOTE_PER_SURROUND * around[..., _FAR_SURROUND], _HIGHEST_BAR)
         bar *= 1 - 0.7 * around[..., _FLATNESS]
         if self._stride == 2:
@@ -89,7 +89,7 @@ class Pyramid:
             ys, xs = np.nonzero(_responding(responses, bar))
             steps, shares = _lattice(orientation)
             offsets = np.array([steps[:, 0] * tones[0].size, steps[:, 1:] @ (tones.shape[2], 1)])
-            coarse = tuple(_interleaved(planes, MARGIN) for planes in responses[1:])
+            coarse = tuple(_interleaved(planes[:, MARGIN:-MARGIN, MARGIN:-MARGIN]) for planes in responses[1:])
             known = responses[0], coarse, around, tones, offsets, shares, self._constants, box
             places = ((ys + box[0, 0]) * box[1, 2] + xs + box[1, 0]) * ORIENTATIONS + orientation
             for batch in (np.s_[start : start + BATCH] for start in range(0, len(places), BATCH)):
@@ -119,7 +119,7 @@ def _surround(levels: list[list[np.ndarray]], progress: Progress) -> np.ndarray:
             energy = cv2.pyrDown(energy)
         for sigma in (1.0 + 0.5 * octave, 6.0):
             maps.append(np.sqrt(cv2.GaussianBlur(energy, (0, 0), sigma)) * np.float32(_GAINS[octave] / 4))
-    return _interleaved(np.pad(maps, ((0, 0), (0, 1), (0, 1)), "edge"), 0)
+    return _interleaved(np.pad(maps, ((0, 0), (0, 1), (0, 1)), "edge"))
 
 
 @cache
@@ -137,15 +137,10 @@ def _lattice(orientation: int) -> tuple[np.ndarray, np.ndarray]:
     return steps.astype(np.int64), np.ascontiguousarray((exact - steps)[:_SHARP_TONES, 1:], np.float32)
 
 
-@fast_kernel
-def _interleaved(planes: np.ndarray, margin: int) -> np.ndarray:
-    """h x w x whole lanes: planes without their margin, laid out for `_read`."""
-    count, height, width = planes.shape
-    cells = np.zeros((height - 2 * margin, width - 2 * margin, -(-count // LANES) * LANES), np.float32)
-    for y in range(len(cells)):
-        for i in range(count):
-            for x in range(cells.shape[1]):
-                cells[y, x, i] = planes[i, np.uintp(y + margin), np.uintp(x + margin)]
+def _interleaved(planes: np.ndarray) -> np.ndarray:
+    """C x h x w planes as h x w x whole lanes, for `_read`."""
+    cells = np.zeros((*planes.shape[1:], -(-len(planes) // LANES) * LANES), np.float32)
+    cells[..., : len(planes)] = planes.transpose(1, 2, 0)
     return cells
 
 
@@ -167,11 +162,12 @@ def _read(cells: np.ndarray, y: int, x: int, octave: int, out: np.ndarray, at: i
 
 @fast_kernel
 def _surround_at(surround: np.ndarray, box: np.ndarray, octave: int) -> np.ndarray:
-    """A tile's h x w x LANES. `box` has rows (start, stop, the image's side)."""
-    result = np.empty((box[0, 1] - box[0, 0], box[1, 1] - box[1, 0], LANES), np.float32)
-    for y in range(result.shape[0]):
-        for x in range(result.shape[1]):
-            _read(surround, y + box[0, 0], x + box[1, 0], octave, result, (y * result.shape[1] + x) * LANES)
+    """A row for each cell of a tile. `box` has rows (start, stop, the image's side)."""
+    height, width = box[0, 1] - box[0, 0], box[1, 1] - box[1, 0]
+    result = np.empty((height * width, LANES), np.float32)
+    for y in range(height):
+        for x in range(width):
+            _read(surround, y + box[0, 0], x + box[1, 0], octave, result, (y * width + x) * LANES)
     return result
 
 
