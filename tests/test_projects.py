@@ -1,3 +1,4 @@
+import io
 import json
 import zipfile
 from pathlib import Path
@@ -77,6 +78,11 @@ def rewritten(path, change):
     return path
 
 
+def claiming(*shape):
+    np.lib.format.write_array_header_1_0(file := io.BytesIO(), {"descr": "|u1", "fortran_order": False, "shape": shape})
+    return file.getvalue()
+
+
 @pytest.mark.parametrize("version", range(1, projects.VERSION + 1))
 def test_every_format_version_opens_whole(version):
     assert_same(read_project(SAMPLES / f"version{version}.scf"), sample(version))
@@ -108,6 +114,9 @@ def test_every_depth_reopens_identically(tmp_path, dtype):
         (lambda _, members: members.update({"hole.npy": members["fills.npy"]}), "differ in size"),
         (lambda _, members: members.update({"taught.npy": members["profile.npy"]}), "one whole number each"),
         (lambda _, members: members.update({"stroke_bounds.npy": members["truth.npy"]}), "fewer than two points"),
+        (lambda _, members: members.update({"original.npy": claiming(10**5, 10**5)}), "not as long as it says"),
+        (lambda _, members: members.update({"truth.npy": claiming(10**6) + bytes(10**6)}), "limit of 200,000"),
+        (lambda manifest, _: manifest["drawing"].update(shape=[0, 9]), "positive whole pixels"),
     ],
 )
 def test_a_faulty_project_is_named_and_left_untouched(tmp_path, change, message):
@@ -115,6 +124,16 @@ def test_a_faulty_project_is_named_and_left_untouched(tmp_path, change, message)
     with pytest.raises(InputError, match=f"a.scf.*{message}"):
         read_project(path)
     assert path.read_bytes() == before
+
+
+def test_a_size_that_the_file_cannot_hold_is_refused(tmp_path):
+    for size, message in ((11 * 2**30, "limit of 10 GB"), (2**30, "too short")):
+        path = rewritten(tmp_path / "a.scf", lambda *_: None)
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr("more", b"")
+            archive.getinfo("original.npy").file_size = size
+        with pytest.raises(InputError, match=message):
+            read_project(path)
 
 
 def test_random_damage_is_reported_or_harmless(tmp_path):

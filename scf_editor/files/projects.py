@@ -39,7 +39,7 @@ _MAX_SIZES = dict.fromkeys(("segments", "truth", "taught"), 4 * MAX_SEGMENTS) | 
 
 
 class _Header(Record):
-    version: Annotated[int, Field(ge=1)]
+    version: Annotated[int, Field(ge=1, le=2**31)]
 
 
 class _LinesHeader(Record):

@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from svgelements import Color, Matrix
 
 from scf_editor.drawings.painting import Colour, Mark
@@ -62,8 +63,8 @@ def read_svg(path: Path) -> tuple[list[Mark], tuple[int, int]]:
     reader = _Reader(named)
     try:
         with np.errstate(all="ignore"):
-            size = _page_size(root)
-            viewport = size or (1000.0, 1000.0)
+            viewport = (size := _page_size(root)) or (1000.0, 1000.0)
+            shape = _in_pixels(viewport)
             # SVG counts from a pixel's corner, and strokes from its centre.
             page = _Context({"fill": "black"}, _moved(-0.5, -0.5), viewport)
             if context := reader.entered(root, page):
@@ -77,18 +78,23 @@ def read_svg(path: Path) -> tuple[list[Mark], tuple[int, int]]:
         marks = [mark._replace(paths=paths) for mark in marks if (paths := _on_page(mark, size))]
     else:
         points = np.concatenate([line for mark in marks for line in mark.paths] or [np.zeros((1, 2))]) + 0.5
-        size = points.max(axis=0) + np.maximum(points.min(axis=0), 1)
-    width, height = np.ceil(np.clip(np.nan_to_num(size) - 1e-3, 1, 1e9)).astype(int).tolist()
-    shape = as_shape((height, width))
+        shape = _in_pixels(points.max(axis=0) + np.maximum(points.min(axis=0), 1))
     if reader.left_out:
         message = f"{path}: read without its {', '.join(sorted(reader.left_out))}; use plain paths instead, or a PNG"
         warnings.warn(message, LeftOut, stacklevel=1)
     return marks, shape
 
 
+def _in_pixels(size: ArrayLike) -> tuple[int, int]:
+    width, height = np.ceil(np.clip(np.nan_to_num(size) - 1e-3, 1, 1e9)).astype(int).tolist()
+    return as_shape((height, width))
+
+
 def _page_size(root: Element) -> tuple[float, float] | None:
     texts = [root.get(side, "").strip() for side in ("width", "height")]
     width, height = (0.0 if text.endswith("%") or text in ("", "auto") else _length(text) for text in texts)
+    if not (0 <= width < math.inf and 0 <= height < math.inf):
+        raise InputError("the SVG's width and height must be positive")
     if width and height:
         return width, height
     if not root.get("viewBox"):
@@ -176,7 +182,7 @@ class _Reader:
         style, lines = context.style, self._outline(shape, context)
         if any(value.startswith("url") for name, value in style.items() if name.startswith("marker")):
             self.left_out.add("markers")
-        if shape.tag != "line" and (colour := self._paint("fill", context)):
+        if any(len(line) > 2 for line in lines) and (colour := self._paint("fill", context)):
             self._add_mark(Mark(lines, colour, 0.0, style.get("fill-rule") == "evenodd"), context)
         if not (colour := self._paint("stroke", context)):
             return

@@ -29,6 +29,7 @@ _STYLED = PROPERTIES | {
 
 def svg_tree(data: bytes) -> tuple[Element, dict[str, Element]]:
     """The root, and the elements that have an id by their address, such as "#a"."""
+    _check_size(data.count(b"/>") + data.count(b"</"), 0, 0)  # far quicker than parsing
     root = _parsed(data)
     if root.tag != "svg":
         raise InputError("this is XML, but not SVG")

@@ -46,7 +46,10 @@ def read_weights(path: Path, rules: RuleSet | None = None) -> Weights:
             raise InputError(f"a newer SCF Editor saved these weights (format {content.version}); update to use them")
         if not content.importance and not content.fits:
             raise InputError("the file holds no weights")
-        return Weights.checked(dict(content) | {"rules": content.rules or rules or "full"})
+        weights = Weights.checked(dict(content) | {"rules": content.rules or rules or "full"})
+        if empty := [material for material, fit in weights.fits.items() if not fit.importance]:
+            raise InputError(f"fits.{empty[0]}.importance names no rule")
+        return weights
 
 
 def write_weights(path: Path, weights: Weights) -> None:
