@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from scf_editor.document import MASK_NAMES, Document, Edits, Picture, Tags
-from scf_editor.drawings.strokes import MAX_POINTS, MAX_STROKES, Drawing, packed, unpacked
+from scf_editor.drawings.strokes import MAX_POINTS, Drawing, packed, unpacked
 from scf_editor.errors import InputError
 from scf_editor.files.access import MAX_TEXT_BYTES, concerning, writing
 from scf_editor.files.arrays import add_array
@@ -29,12 +29,12 @@ from scf_editor.settings.record import Record
 PROJECT_SUFFIX = ".scf"
 VERSION = 2
 MAX_UNPACKED_BYTES = 10 * 2**30
-_MAX_VALUES = 1_000_000
+_MAX_VALUES = 4_000_000
 _MAX_RATIO = 1032  # the most that Deflate can achieve
 _MAX_SIZES = dict.fromkeys(("segments", "truth", "taught"), 4 * MAX_SEGMENTS) | {
     "profile": MAX_TEXT_BYTES,
     "stroke_points": 2 * MAX_POINTS,
-    "stroke_bounds": MAX_STROKES + 1,
+    "stroke_bounds": MAX_POINTS,
 }
 
 

@@ -31,7 +31,6 @@ _AXES = dict.fromkeys(("x", "x1", "x2", "cx", "rx", "width"), 0) | dict.fromkeys
 _UNITS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16, "ex": 8}
 _SMALLEST_PAGE, _USUAL_PAGE = 16, 800
 _MOST_SIDES = 400  # of all the clipping paths round a shape
-_LONGEST_VALUE = 2000  # letters in anything but a shape's points
 
 
 class LeftOut(UserWarning):
@@ -221,7 +220,7 @@ class _Reader:
             )
 
     def _dashes(self, line: np.ndarray, style: Mapping[str, str]) -> list[np.ndarray]:
-        text = _short(style.get("stroke-dasharray", "none"))
+        text = style.get("stroke-dasharray", "none")
         pattern = [] if text == "none" else [_length(word) for word in re.findall(r"[^\s,]+", text)]
         if not pattern or min(pattern) < 0 or not sum(pattern) or not any([*pattern, *pattern][1::2]):
             return [line]
@@ -301,7 +300,7 @@ def _sides(polygon: np.ndarray) -> np.ndarray | None:
 
 def _framed(element: Element, context: _Context, frame: tuple[float, float, float, float]) -> _Context:
     """Inside an element's viewBox, which is fitted into a frame of (x, y, width, height)."""
-    box = numbers_in(_short(element.get("viewBox", ""))) or [0, 0, *frame[2:]]
+    box = numbers_in(element.get("viewBox", "")) or [0, 0, *frame[2:]]
     align, *fit = element.get("preserveAspectRatio", "").lower().split() or ["xmidymid"]
     scale = np.array(frame[2:]) / box[2:]
     if align != "none":
@@ -320,7 +319,7 @@ def _moved(x: float, y: float) -> np.ndarray:
 
 
 def _matrix(text: str) -> np.ndarray:
-    m = Matrix(_short(text), ppi=96)
+    m = Matrix(text, ppi=96)
     return np.array([(m.a, m.c, m.e), (m.b, m.d, m.f), (0, 0, 1)], float)
 
 
@@ -330,7 +329,7 @@ def _attribute(element: Element, name: str, context: _Context, default: str = "0
 
 
 def _length(text: str, whole: float = 1.0) -> float:
-    text = _short(text).strip().lower()
+    text = text.strip().lower()
     unit = text[len(number := text.rstrip("abcdefghijklmnopqrstuvwxyz%")) :]
     if unit != "%" and unit not in _UNITS:
         raise ValueError(text)
@@ -343,12 +342,5 @@ def _share(text: str) -> float:
 
 @lru_cache(256)
 def _colour(text: str) -> Colour | None:
-    colour = Color(_short(text).lower().partition(" icc-")[0].partition(" device-")[0])
+    colour = Color(text.lower().partition(" icc-")[0].partition(" device-")[0])
     return None if colour.value is None else (colour.red, colour.green, colour.blue, colour.opacity)
-
-
-def _short(text: str) -> str:
-    """A value is read again for every shape that inherits or uses it."""
-    if len(text) > _LONGEST_VALUE:
-        raise InputError(f"an attribute is longer than the limit of {_LONGEST_VALUE:,} letters")
-    return text

@@ -13,7 +13,7 @@ from scf_editor.files.access import MAX_TEXT_BYTES
 
 _DEEPEST = 200
 _MAX_LETTERS = 20 * 2**20  # of the paths, with each <use> written out
-_MAX_MATCHES = 2_000_000
+_MAX_MATCHES, _LONGEST_VALUE = 2_000_000, 2000
 _SPACE = "http://www.w3.org/2000/svg "
 _SELECTOR = re.compile(r"(?:[.#]?[\w-]++|[*>\s])++")
 PROPERTIES = {
@@ -25,6 +25,7 @@ _STYLED = PROPERTIES | {
     *("display", "opacity", "transform", "transform-origin", "clip-path", "mask", "overflow", "vector-effect"),
     *("stop-color", "stop-opacity", "r", "rx", "ry", "cx", "cy"),
 }
+_READ = _STYLED | {"x", "y", "x1", "y1", "x2", "y2", "width", "height", "viewBox", "preserveAspectRatio"}
 
 
 def svg_tree(data: bytes) -> tuple[Element, dict[str, Element]]:
@@ -36,6 +37,10 @@ def svg_tree(data: bytes) -> tuple[Element, dict[str, Element]]:
     named = {f"#{element.get('id')}": element for element in reversed([*root.iter()]) if "id" in element.attrib}
     _check_expansion(root, named)
     _apply_styles(root)
+    for element in root.iter():  # a value is read again for every shape that inherits or uses it
+        for name, value in element.items():
+            if len(value) > _LONGEST_VALUE and name in _READ:
+                raise InputError(f"the SVG has a {name} longer than the limit of {_LONGEST_VALUE:,} letters")
     return root, named
 
 
