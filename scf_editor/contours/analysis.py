@@ -12,7 +12,7 @@ from scf_editor.contours.surroundings import FEWEST_CELLS, Surroundings
 from scf_editor.fields.gaps import typical_gap, walk_for
 from scf_editor.fields.pairing import NO_RULES, Completion, PairModel, Rules, join_keypoints
 from scf_editor.geometry import Keypoint, Role, keypoint_arrays
-from scf_editor.kernels import parallel_map
+from scf_editor.kernels import parallel_map, serial_blas
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.completion import CurveSettings, WalkSettings
 
@@ -124,7 +124,8 @@ class Analysis:
         asked = keypoints, hole.walk(settings), settings.sensitivity, rules, [path.tobytes() for path in drawn]
         if (latest := self._latest.get(hole)) and latest[0] == asked:
             return latest[1]
-        completer = HoleCompleter(self._around(hole, pulse), *keypoint_arrays(keypoints), settings, pulse)
+        with serial_blas:
+            completer = HoleCompleter(self._around(hole, pulse), *keypoint_arrays(keypoints), settings, pulse)
         pulse(0.0)
         by_hand = np.array([not keypoint.detected for keypoint in keypoints])
         completion = completer.complete(settings.sensitivity, by_hand, rules, drawn)

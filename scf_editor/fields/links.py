@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scf_editor.fields.green import Green, pair_affinities
+from scf_editor.fields.neighbours import distinct_pairs
 from scf_editor.geometry import direction
 from scf_editor.kernels import kernel
 
@@ -42,9 +43,7 @@ def near_links(green: Green, keypoints: np.ndarray) -> Links:
     if count < 2:
         return Links(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
     nearest = cKDTree(keypoints[:, :2]).query(keypoints[:, :2], min(count, max(_NEIGHBOURS, _FEW_LINKS // count)))[1]
-    own = np.arange(count)[:, None]
-    codes = np.sort(np.minimum(own, nearest) * count + np.maximum(own, nearest), axis=None)
-    first, second = np.divmod(codes[np.diff(codes, prepend=-1) > 0], count)
+    first, second = distinct_pairs(np.arange(count)[:, None], nearest)
     real = _not_back_to_back(keypoints, direction(keypoints[:, 2]), first, second)
     first, second = first[real], second[real]
     affinities = np.tile(mutual_affinities(green, keypoints, first, second), 2)
