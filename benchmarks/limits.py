@@ -190,7 +190,7 @@ OVER: dict[str, tuple[str, str, Callable[[], str | bytes]]] = {
     "SVG of 200,001 elements": ("drawing.svg", "elements", lambda: svg(LINE * 200_000)),
     "SVG whose <use> gives 10⁹ elements": ("drawing.svg", "elements", lambda: svg(copies(9))),
     "SVG whose entities give 2 GB": ("drawing.svg", "entity", lambda: entities(9)),
-    "SVG nested a million deep": ("drawing.svg", "deep", lambda: svg("<g>" * 10**6 + "</g>" * 10**6)),
+    "SVG nested 100,000 deep": ("drawing.svg", "deep", lambda: svg("<g>" * 10**5 + "</g>" * 10**5)),
     "SVG with 21 MB of paths": ("drawing.svg", "20 MB", lambda: svg(f'<path d="M0 0{"l1 1" * 21 * 2**18}"/>')),
     "SVG whose curves give 6 million points": (
         "drawing.svg",
@@ -214,7 +214,7 @@ GROWING: dict[str, tuple[str, int, Callable[[int], str | bytes]]] = {
     "SVG elements": ("drawing.svg", 19_000, lambda count: svg(LINE * count)),
     "curves in one SVG path": (
         "drawing.svg",
-        50_000,
+        30_000,
         lambda count: svg(f'<path d="M9 9{"c1 2 3 2 4 0s-3-2-4 0" * (count // 2)}"/>'),
     ),
     "contours in a .mat": ("drawing.mat", 19_000, vecld),

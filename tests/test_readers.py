@@ -19,7 +19,7 @@ from scf_editor.files.weights import read_weights
 SCENE = "width: 64\nkeypoints:\n- {x: 9, y: 8, theta: 30}\n"
 GUIDES = """<svg xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"
 width="60" height="40" viewBox="0 0 60 40" fill="none" stroke="black">
-<g inkscape:groupmode="layer" style="display:none"><path d="M1 1H9"/></g>
+<image href="photo.png" display="none"/><g inkscape:groupmode="layer" style="display:none"><path d="M1 1H9"/></g>
 <g inkscape:groupmode="layer" transform="translate(2,1)"><polyline points="3.5,4.5 20.5,9.5"/>
 <path style="fill:none;stroke:#ffffff;stroke-width:1px" d="m 8.5,19.5 h 30"/></g></svg>"""
 
@@ -77,8 +77,9 @@ def test_a_drawing_is_chosen_by_a_number_as_pandas_writes_it(file, tmp_path):
     assert [row.drawing.shape for row in read_conditions(table).conditions] == [(30, 30), (20, 20)]
 
 
+@pytest.mark.filterwarnings("error")
 def test_guides_edited_in_inkscape(file):
-    curves = read_curves(path := file("a.SVG", GUIDES), (40, 60))
+    curves = read_curves(path := file("a.SVG", GUIDES.replace(' display="none"', "")), (40, 60))
     assert [curve.points.tolist() for curve in curves] == [[[5, 5], [22, 10]], [[10, 20], [40, 20]]]
     with pytest.raises(InputError, match="for a 60 x 40 image, not for 30 x 20"):
         read_curves(path, (20, 30))
@@ -105,7 +106,7 @@ FAULTS = [
     (read_display, '{"gamma": 2.2,}', "commas before a closing bracket"),
     (read_weights, '{"fits": {"strokes": {"importance": {}, "cues": {}}}}', "names no rule"),
     (read_weights, "[" + "0," * 10_001, "limit of 10,000 values"),
-    (read_segments, json.dumps([[0, 0, 1, 1]] * 50_001), "at most 50,000"),
+    (read_segments, json.dumps([[0, 0, 1, 1]] * 50_001), "limit of 50,000"),
     (read_segments, '[{"x1": 0}]', r"segments\[0\] must be a valid list"),
     (read_curves, "[" + "0," * 4_000_001, "limit of 4,000,000 values"),
     (read_conditions, "kind\n" + "kanizsa\n" * 100_001, "limit of 100,000 rows"),

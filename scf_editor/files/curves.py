@@ -57,7 +57,7 @@ def _from_svg(path: Path) -> tuple[list[Curve], tuple[int, int]]:
     from scf_editor.drawings.painting import marks_drawing
     from scf_editor.files.svg import read_svg
 
-    marks, shape = read_svg(path)
+    marks, shape = read_svg(path, unwanted=["images"])  # the photo, laid under the lines
     # Over a dark photo, a guide may well be drawn in the white of the page.
     strokes = marks_drawing([mark._replace(colour=(0, 0, 0, 1.0)) for mark in marks], shape).strokes
     _check_count(len(strokes))

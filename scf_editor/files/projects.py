@@ -30,6 +30,17 @@ PROJECT_SUFFIX = ".scf"
 VERSION = 2
 MAX_UNPACKED_BYTES = 10 * 2**30
 _MAX_VALUES = 4_000_000
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    KeyError,
+    ValueError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    TypeError,
+)
 _MAX_RATIO = 1032  # the most that Deflate can achieve
 _MAX_SIZES = dict.fromkeys(("segments", "truth", "taught"), 4 * MAX_SEGMENTS) | {
     "profile": MAX_TEXT_BYTES,
@@ -105,7 +116,7 @@ def read_project(path: Path) -> Document:
             raise
         except InputError as error:
             raise InputError(f"the project is damaged ({error})") from None
-        except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError, TokenError):
+        except _DAMAGE:
             raise InputError("this is not an SCF Editor project, or it is damaged") from None
 
 

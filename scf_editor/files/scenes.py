@@ -1,7 +1,7 @@
 """Keypoint scenes in the YAML of the paper's authors."""
 
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import yaml
@@ -26,7 +26,7 @@ class _Point(TypedRecord):
     x: float
     y: float
     theta: float
-    role: str | None = None
+    role: Literal["source", "sink", "auto"] | None = None
 
 
 class _Scene(TypedRecord, FieldSettings):

@@ -35,6 +35,13 @@ def _flattened(row: Any) -> Any:
     return [value for part in row for value in part] if nested else row
 
 
+def _not_too_many(rows: Any) -> Any:
+    """pydantic's own limit applies only once it has validated that many."""
+    if isinstance(rows, list) and len(rows) > MAX_SEGMENTS:
+        raise ValueError(f"{len(rows):,} are more than the limit of {MAX_SEGMENTS:,}")
+    return rows
+
+
 def _label_name(label: Any) -> str:
     """Empty for none. "Wing " is "wing", and "2" is 2."""
     if isinstance(label, list | dict):
@@ -47,14 +54,14 @@ def _label_name(label: Any) -> str:
 
 
 _Segment = Annotated[tuple[float, float, float, float], BeforeValidator(_flattened)]
+_Label = Annotated[str, BeforeValidator(_label_name)]
 _Side = Annotated[int, Field(gt=0, le=2**31)]
-_ROWS = Field(max_length=MAX_SEGMENTS, fail_fast=True)
 
 
 class _SegmentsFile(TypedRecord):
-    segments: Annotated[list[_Segment], _ROWS]
+    segments: Annotated[list[_Segment], Field(fail_fast=True), BeforeValidator(_not_too_many)]
     size: tuple[_Side, _Side] | None = None
-    labels: Annotated[list[Annotated[str, BeforeValidator(_label_name)]], _ROWS] = []
+    labels: Annotated[list[_Label], Field(fail_fast=True), BeforeValidator(_not_too_many)] = []
     material: Material | None = None
 
 

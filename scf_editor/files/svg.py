@@ -3,7 +3,7 @@
 import math
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -53,10 +53,10 @@ class _Context(NamedTuple):
     sides: np.ndarray = np.empty((0, 3))
 
 
-def read_svg(path: Path) -> tuple[list[Mark], tuple[int, int]]:
+def read_svg(path: Path, unwanted: Collection[str] = ()) -> tuple[list[Mark], tuple[int, int]]:
     """The marks in the order of painting, and the page's (height, width) in pixels, 96 to the inch.
 
-    Whatever a viewer shows and these do not is named in a `LeftOut` warning.
+    Whatever a viewer shows and these do not is named in a `LeftOut` warning, unless it is `unwanted`, such as "images".
     """
     root, named = svg_tree(read_small(path))
     reader = _Reader(named)
@@ -78,8 +78,8 @@ def read_svg(path: Path) -> tuple[list[Mark], tuple[int, int]]:
     else:
         points = np.concatenate([line for mark in marks for line in mark.paths] or [np.zeros((1, 2))]) + 0.5
         shape = _in_pixels(points.max(axis=0) + np.maximum(points.min(axis=0), 1))
-    if reader.left_out:
-        message = f"{path}: read without its {', '.join(sorted(reader.left_out))}; use plain paths instead, or a PNG"
+    if missing := sorted(reader.left_out - {*unwanted}):
+        message = f"{path}: read without its {', '.join(missing)}; only plain paths and shapes are read"
         warnings.warn(message, LeftOut, stacklevel=1)
     return marks, shape
 

@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache, lru_cache
-from xml.etree.ElementTree import Element, TreeBuilder
+from types import SimpleNamespace
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
 from scf_editor.drawings.strokes import MAX_STROKES
@@ -14,7 +16,7 @@ from scf_editor.files.access import MAX_TEXT_BYTES
 _DEEPEST = 200
 _MAX_LETTERS = 20 * 2**20  # of the paths, with each <use> written out
 _MAX_MATCHES, _LONGEST_VALUE = 2_000_000, 2000
-_SPACE = "http://www.w3.org/2000/svg "
+_SPACE = "{http://www.w3.org/2000/svg}"
 _SELECTOR = re.compile(r"(?:[.#]?[\w-]++|[*>\s])++")
 PROPERTIES = {
     *("fill", "fill-opacity", "fill-rule", "stroke", "stroke-opacity", "stroke-width", "stroke-linecap", "color"),
@@ -45,14 +47,13 @@ def svg_tree(data: bytes) -> tuple[Element, dict[str, Element]]:
 
 
 def _parsed(data: bytes) -> Element:
-    builder, parser = TreeBuilder(), expat.ParserCreate(namespace_separator=" ")
-    count, depth, references = 0, 0, data.count(b"&")
+    builder, count, depth = TreeBuilder(), 0, 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal count, depth
         count, depth = count + 1, depth + 1
         _check_size(count, 0, depth)
-        if link := attributes.get("http://www.w3.org/1999/xlink href"):
+        if link := attributes.get("{http://www.w3.org/1999/xlink}href"):
             attributes.setdefault("href", link)
         builder.start(tag.removeprefix(_SPACE), attributes)
 
@@ -61,18 +62,36 @@ def _parsed(data: bytes) -> Element:
         depth -= 1
         builder.end(tag)
 
-    def check_entity(name: str, is_parameter: bool, value: str | None, *_: object) -> None:
-        # Illustrator declares its namespaces and styles as entities.
-        if value is None or "&" in value or len(value) * references > MAX_TEXT_BYTES:
-            raise InputError(f"the XML entity {name:.30} is external, nested or too long")
-
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
-    parser.EntityDeclHandler, parser.buffer_text, parser.specified_attributes = check_entity, True, True
     try:
-        parser.Parse(data.lstrip(b" \t\r\n"), True)
-    except (expat.ExpatError, LookupError, ValueError) as error:
+        _check_declarations(data := data.lstrip(b" \t\r\n"))
+        parser = XMLParser(target=SimpleNamespace(start=start, end=end, data=builder.data))
+        parser.feed(data)
+        parser.close()
+    except (expat.ExpatError, ParseError, LookupError, ValueError) as error:
         raise error if isinstance(error, InputError) else InputError(f"this is not valid SVG ({error})") from None
     return builder.close()
+
+
+def _check_declarations(data: bytes) -> None:
+    """Illustrator declares its namespaces and styles as entities, so short and plain ones must pass."""
+    defaults = 0
+
+    def entity(name: str, is_parameter: bool, value: str | None, *_: object) -> None:
+        if value is None or "&" in value or len(value) * references() > MAX_TEXT_BYTES:
+            raise InputError(f"the XML entity {name:.30} is external, nested or too long")
+
+    def attribute(tag: str, name: str, kind: str, default: str | None, required: bool) -> None:
+        nonlocal defaults
+        if (defaults := defaults + len(name) + len(default or "")) > _LONGEST_VALUE:  # each element gets a copy
+            raise InputError("the XML declares too many attributes")
+
+    def stop(*_: object) -> None:
+        raise StopIteration
+
+    parser, references = expat.ParserCreate(), cache(lambda: data.count(b"&"))
+    parser.EntityDeclHandler, parser.AttlistDeclHandler, parser.StartElementHandler = entity, attribute, stop
+    with suppress(StopIteration):
+        parser.Parse(data)
 
 
 def _check_size(elements: int, letters: int, depth: int) -> None:

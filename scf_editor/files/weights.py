@@ -2,9 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning, read_small, suffix_of, write_small
@@ -18,7 +18,7 @@ _MAX_BYTES, _MAX_VALUES = 2**20, 10_000
 class _WeightsFile(TypedRecord):
     synonyms: ClassVar = {"weights": "importance"}
 
-    version: int = VERSION
+    version: Annotated[int, Field(le=2**31)] = VERSION
     rules: str | None = None
     importance: dict[str, Any] = {}
     fits: dict[str, Any] = {}
