@@ -25,7 +25,7 @@ from skimage.restoration import denoise_tv_chambolle
 
 from scf_editor.edges import detection
 from scf_editor.edges.detection import EdgeEvidence, detect_edges, measure_edges, trace_edges
-from scf_editor.edges.volumes import read_network
+from scf_editor.edges.volumes import network_in
 from scf_editor.settings.edges import EdgeSettings
 
 TARGETS = {0.39: 0.42, 0.79: 0.33}
@@ -61,7 +61,7 @@ def f_row(shared: Path, what: str, maps: list[np.ndarray], least: float | None =
 
 def unseen(image: np.ndarray, index: int, halves: Path) -> EdgeEvidence:
     """As `measure_edges`, with the models that were fitted on the other half of the photos."""
-    with mock.patch.object(detection, "shipped_network", partial(read_network, halves / f"{1 - index % 2}.npz")):
+    with mock.patch.object(detection, "shipped_network", partial(network_in, np.load(halves / f"{1 - index % 2}.npz"))):
         return measure_edges(image)
 
 

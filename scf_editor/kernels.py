@@ -4,11 +4,12 @@ Kernels are serial and release the GIL. numba's own `parallel=True` aborts when 
 the window's two job lanes would do.
 """
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from functools import cached_property
+from contextlib import ContextDecorator, ExitStack, suppress
+from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -46,20 +47,22 @@ def _compiled(function: Callable[..., Any], **options: bool) -> Callable[..., An
     return dispatcher
 
 
-class _SerialBlas:
-    """Keeps BLAS to its caller's thread while any map runs. Its own threads would spin against ours, and stall."""
+@cache
+def _blas_libraries(with_scipy: bool) -> Any:
+    """Finding them takes milliseconds. SciPy brings one of its own, once it is imported."""
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas(ContextDecorator):
+    """Keeps BLAS to its caller's thread in a block or a call. Its own threads would spin against ours, and stall."""
 
     def __init__(self) -> None:
         self._lock, self._maps, self._limits = Lock(), 0, ExitStack()
 
-    @cached_property
-    def _libraries(self) -> Any:
-        return ThreadpoolController().select(user_api="blas")
-
     def __enter__(self) -> None:
         with self._lock:
             if not self._maps:
-                self._limits.enter_context(self._libraries.limit(limits=1))
+                self._limits.enter_context(_blas_libraries("scipy.linalg" in sys.modules).limit(limits=1))
             self._maps += 1
 
     def __exit__(self, *exception: object) -> None:

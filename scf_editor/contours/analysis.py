@@ -101,7 +101,7 @@ class Analysis:
                 part = self._through(cluster.hole, members, settings, local_rules, drawn, pulse)
             else:
                 table, roles = keypoint_arrays(members)
-                part = join_keypoints(PairModel(table, *cluster[2:]), roles, local_rules)
+                part = join_keypoints(PairModel(table, *cluster[2:]), roles, local_rules, pulse)
             _merge(result, part, cluster.indices)
         home = {index: number for number, cluster in enumerate(clusters) for index in cluster.indices}
         for pair in sorted(pair for pair in rules.forced if home[pair[0]] != home[pair[1]]):

@@ -27,6 +27,7 @@ from scf_editor.fields.pairing import (
 )
 from scf_editor.fields.tracing import TraceError
 from scf_editor.geometry import Curve, Keypoint, Role, keypoint_arrays
+from scf_editor.kernels import serial_blas
 from scf_editor.pixels import as_image
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.completion import CurveSettings, WalkSettings
@@ -168,6 +169,7 @@ class DrawingAnalysis:
         return offers
 
 
+@serial_blas
 def complete_drawing(
     image: ArrayLike, settings: CurveSettings | None = None, progress: Progress = no_progress
 ) -> list[Curve]:

@@ -1,8 +1,6 @@
 """How likely it is that two cues belong to one contour, and whether that contour is smooth or has a corner."""
 
 from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from scf_editor.drawings.links import CORNER, SMOOTH, Links, column
 from scf_editor.drawings.scans import Figure
 from scf_editor.drawings.shapes import GROUND
 from scf_editor.kernels import kernel
+from scf_editor.shipped import shipped_arrays
 
 _PAGE = 0.53  # how far from the centre, in page sizes, a path may stray
 _HOPELESS = -16.0  # no path can be traced at a lower log affinity
@@ -71,16 +70,10 @@ def gap_features(figure: Figure, cues: Sequence[Cue], links: Links) -> np.ndarra
 
 def _gap_chances(features: np.ndarray) -> np.ndarray:
     """K x 3: the chances of no link, a smooth one and a corner, by small networks from benchmarks/fit_gaps.py."""
-    net = _gap_networks()
+    net = shipped_arrays("gaps")
     scores = np.maximum(features @ net["inner"] + net["inner_bias"], 0) @ net["outer"] + net["outer_bias"]
     chances = np.exp(scores - scores.max(axis=2, keepdims=True)) + 1e-12
     return (chances / chances.sum(axis=2, keepdims=True)).mean(axis=0)
-
-
-@cache
-def _gap_networks() -> dict[str, np.ndarray]:
-    with files("scf_editor.resources").joinpath("gaps.npz").open("rb") as file:
-        return dict(np.load(file))
 
 
 def _occlusion_odds(figure: Figure, cues: Sequence[Cue], links: Links) -> np.ndarray:

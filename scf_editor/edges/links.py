@@ -1,6 +1,5 @@
 """Choosing which ends of fragments join: at corners, and across gaps by the completion field. All in cells."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,7 @@ from scf_editor.edges.ridges import Fragment, probability_at
 from scf_editor.fields.gaps import bend_between, walk_for
 from scf_editor.fields.neighbours import pairs_within
 from scf_editor.fields.pairing import PairModel, best_matching
-from scf_editor.fields.tracing import TraceError
-from scf_editor.geometry import angle_of, arc_lengths, direction, resample, turn
+from scf_editor.geometry import Curve, angle_of, arc_lengths, direction, resample, turn
 from scf_editor.kernels import kernel
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.completion import WalkSettings
@@ -125,12 +123,12 @@ def field_links(
     cornered += _CORNER_PULL * pull - _CORNER_COST - _RIVAL_COST * rivals - _TURN_COST * turns.sum(axis=1)
     worth[worth > 0] -= _shortfalls(tried[worth > 0], volume, threshold)
     chosen, links = best_matching(first, second, np.maximum(smooth, cornered), portion(progress, 0, 0)), []
+    walked = [i for i in chosen if smooth[i] >= cornered[i]]
+    traced = model.trace_all([(2 * i, 2 * i + 1) for i in walked], progress=portion(progress, 0, 0.7))
+    paths = {i: curve.points for i, curve in zip(walked, traced, strict=True) if isinstance(curve, Curve)}
     for done, i in enumerate(chosen):
-        progress(done / len(chosen))
-        points = pairs[i, :, :2]
-        if smooth[i] >= cornered[i]:
-            with suppress(TraceError):  # then the chord will do
-                points = model.trace(2 * i, 2 * i + 1).points
+        progress(0.7 + 0.3 * done / len(chosen))
+        points = paths.get(i, pairs[i, :, :2])  # without a trace, the chord will do
         points = resample(points, int(arc_lengths(points)[-1]) + 2)
         if smooth[i] < cornered[i] and turns[i].max() > _DOUBLING_BACK:  # one end has run past the corner
             points = pairs[i, turns[i].argmin(), None, :2]

@@ -3,10 +3,8 @@
 `benchmarks/fit_edges.py` fits the models.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 from itertools import product
 from typing import Literal
 
@@ -17,6 +15,7 @@ from scf_editor.edges.operators import ORIENTATIONS
 from scf_editor.geometry import Grid
 from scf_editor.kernels import fast_kernel, parallel_map
 from scf_editor.progress import Progress, no_progress
+from scf_editor.shipped import shipped_arrays
 
 CERTAIN = 60_000
 """Volumes are uint16, with this value for 1."""
@@ -38,12 +37,11 @@ BATCH = 1024
 @cache
 def shipped_network(name: str) -> Network:
     """Either "scales", which combines the operators, or "field", which adds the completion field."""
-    return read_network(files("scf_editor.resources") / "edges.npz", name)
+    return network_in(shipped_arrays("edges"), name)
 
 
-def read_network(path: Traversable, name: str) -> Network:
-    with path.open("rb") as file, np.load(file) as arrays:
-        return [arrays[key] for key in sorted(arrays) if key.startswith(name)]
+def network_in(arrays: Mapping[str, np.ndarray], name: str) -> Network:
+    return [arrays[key] for key in sorted(arrays) if key.startswith(name)]
 
 
 def stride_for(grid: Grid) -> int:

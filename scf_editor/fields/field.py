@@ -115,7 +115,9 @@ class CompletionField:
 
     @cached_property
     def _completion(self) -> Completion:
-        return join_keypoints(PairModel(self.keypoints, self._gap, self.sigma, self.tau), self.roles)
+        return join_keypoints(
+            PairModel(self.keypoints, self._gap, self.sigma, self.tau), self.roles, progress=self._progress
+        )
 
     def volume(self, layer: Layer) -> np.ndarray:
         """A new H x W x bins array of the "source", "sink" or "completion" field, which is not kept."""

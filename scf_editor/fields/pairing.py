@@ -1,5 +1,6 @@
 """Choosing which keypoints join, and tracing those that do."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scf_editor.fields.blossoms import heaviest_matching
 from scf_editor.fields.gaps import bend_between, may_join
 from scf_editor.fields.green import green_function, pair_affinities
 from scf_editor.fields.neighbours import distinct_pairs
-from scf_editor.fields.tracing import TraceError, bezier_points, trace_pair
+from scf_editor.fields.tracing import TraceError, bezier_curves, trace_pair
 from scf_editor.geometry import Curve, Role
 from scf_editor.kernels import kernel, parallel_map
 from scf_editor.progress import Progress, no_progress, portion
@@ -18,7 +19,7 @@ WEAKEST_LINK = -11.0
 
 _CELLS_PER_GAP = 128
 _MAX_CANDIDATES = 12  # for each keypoint
-_KEYPOINTS_PER_CALL = 500
+_KEYPOINTS_PER_CALL, _PAIRS_PER_FIT = 500, 100
 
 
 class Unjoined(NamedTuple):
@@ -118,8 +119,28 @@ class PairModel:
 
     def trace(self, first: int, second: int, confidence: float = 1.0) -> Curve:
         """The curve from one keypoint to another. Raises TraceError if there is none."""
-        controls = trace_pair(self._green, self._keypoints[first], self._keypoints[second]) * self._cell
-        return Curve(bezier_points(controls), confidence, *self.walk, (first, second))
+        (curve,) = self.trace_all([(first, second)], confidence)
+        if isinstance(curve, TraceError):
+            raise curve
+        return curve
+
+    def trace_all(
+        self, pairs: Sequence[tuple[int, int]], confidence: float = 1.0, progress: Progress = no_progress
+    ) -> list[Curve | TraceError]:
+        """For each pair its curve, or why it has none."""
+        results: dict[tuple[int, int], Curve | TraceError] = {}
+        for start in range(0, len(pairs), _PAIRS_PER_FIT):
+            paths = {}
+            for done, pair in enumerate(pairs[start : start + _PAIRS_PER_FIT], start):
+                progress(done / len(pairs))
+                try:
+                    paths[pair] = trace_pair(self._green, self._keypoints[pair[0]], self._keypoints[pair[1]])
+                except TraceError as error:
+                    results[pair] = error
+            fitted = bezier_curves([*paths.values()], self._keypoints[[*paths]], self._cell) if paths else []
+            for pair, points in zip(paths, fitted, strict=True):
+                results[pair] = Curve(points, confidence, *self.walk, pair)
+        return [results[pair] for pair in pairs]
 
 
 def best_matching(
@@ -152,12 +173,12 @@ def join_keypoints(
     result = Completion([], [], candidate_list(first, second, log_affinity, weights))
     chosen = best_matching(first, second, weights * rules.allow(first, second), portion(progress, 0.1, 0.25))
     pairs = [*sorted(rules.forced), *(result.candidates[i][:2] for i in chosen)]
-    for done, (a, b) in enumerate(pairs):
-        progress(0.25 + 0.75 * done / len(pairs))
-        try:
-            result.curves.append(model.trace(*((b, a) if roles[a] == Role.SINK or roles[b] == Role.SOURCE else (a, b))))
-        except TraceError as error:
-            result.unjoined.append(Unjoined((a, b), str(error)))
+    directed = [(b, a) if roles[a] == Role.SINK or roles[b] == Role.SOURCE else (a, b) for a, b in pairs]
+    for pair, curve in zip(pairs, model.trace_all(directed, progress=portion(progress, 0.25, 1)), strict=True):
+        if isinstance(curve, Curve):
+            result.curves.append(curve)
+        else:
+            result.unjoined.append(Unjoined(pair, str(curve)))
     facing, viable = {*first.tolist(), *second.tolist()}, {*first[weights > 0].tolist(), *second[weights > 0].tolist()}
     for single in sorted(set(range(len(roles))).difference(rules.taken, *pairs)):
         if single in viable:

@@ -5,12 +5,13 @@ keypoint lands on whichever one its first rounding error picks. The trace theref
 midway, and runs to both ends, in which directions the streamlines converge.
 """
 
+from functools import lru_cache
 from math import comb
 
 import numpy as np
 
 from scf_editor.fields.green import Green, values_at
-from scf_editor.geometry import arc_lengths, direction
+from scf_editor.geometry import direction
 from scf_editor.kernels import kernel
 
 _STEPS_PER_GAP = 32
@@ -31,7 +32,7 @@ class TraceError(Exception):
 
 
 def trace_pair(green: Green, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The six control points of a Bézier curve from one keypoint to another, tangent to both."""
+    """The streamline from one keypoint to another. Raises TraceError if there is none."""
     x, y, heading, value = _crest(green, start, end)
     if not value > 0:
         raise TraceError(_REASONS[_FADED])
@@ -41,27 +42,40 @@ def trace_pair(green: Green, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         if outcome != _ARRIVED:
             raise TraceError(_REASONS[outcome])
         halves.append(points)
-    path = np.vstack([halves[0][:0:-1], halves[1]])
-    lengths = arc_lengths(path)
-    ends, tangents = np.array([start[:2], end[:2]]), direction([start[2], end[2]])
-    basis = _bernstein(lengths / lengths[-1])
+    return np.concatenate([halves[0][:0:-1], halves[1]])
+
+
+def bezier_curves(paths: list[np.ndarray], pairs: np.ndarray, scale: float) -> list[np.ndarray]:
+    """Curves that follow K paths, tangent to their K x 2 keypoints; times `scale`, with points about a pixel apart.
+
+    One fit takes less time than NumPy's calls for it, so all are made together.
+    """
+    points = np.repeat(pairs[:, 1:, :2], max(map(len, paths)), axis=1)  # repeats of the end do not move the fit
+    for row, path in zip(points, paths, strict=True):
+        row[: len(path)] = path
+    lengths = np.linalg.norm(np.diff(points, axis=1, prepend=points[:, :1]), axis=2).cumsum(axis=1)
+    ends, tangents, basis = pairs[..., :2], direction(pairs[..., 2]), _bernstein(lengths / lengths[:, -1:])
     # Least squares in the two handles' lengths and the two free points.
-    handles = (basis[:, None, [1, 4]] * tangents.T).reshape(-1, 2)
-    design = np.hstack([handles, (basis[:, None, 2:4, None] * _AXES).reshape(-1, 4)])
-    wanted = path - basis[:, [0, 1, 4, 5]] @ ends[[0, 0, 1, 1]]
-    solution = np.linalg.solve(design.T @ design, design.T @ wanted.ravel())
-    near_ends = ends + np.maximum(solution[:2, None], lengths[-1] / 50) * tangents
-    return np.vstack([ends[0], near_ends[0], solution[2:].reshape(2, 2), near_ends[1], ends[1]])
+    handles = (basis[..., None, [1, 4]] * tangents.mT[:, None]).reshape(len(paths), -1, 2)
+    design = np.dstack([handles, (basis[..., None, 2:4, None] * _AXES).reshape(len(paths), -1, 4)])
+    wanted = (points - basis[..., [0, 1, 4, 5]] @ ends[:, [0, 0, 1, 1]]).reshape(len(paths), -1, 1)
+    solution = np.linalg.solve(design.mT @ design, design.mT @ wanted)
+    near = ends + np.maximum(solution[:, :2], lengths[:, -1:, None] / 50) * tangents
+    controls = scale * np.hstack(
+        [ends[:, :1], near[:, :1], solution[:, 2:].reshape(-1, 2, 2), near[:, 1:], ends[:, 1:]]
+    )
+    spans = np.linalg.norm(np.diff(controls, axis=1), axis=2).sum(axis=1).clip(16, 4096)
+    return [_even_bernstein(int(span) + 1) @ own for span, own in zip(spans.tolist(), controls, strict=True)]
 
 
-def bezier_points(controls: np.ndarray) -> np.ndarray:
-    """Points about a pixel apart along a curve from `trace_pair`."""
-    count = int(np.clip(arc_lengths(controls)[-1], 16, 4096)) + 1
-    return _bernstein(np.linspace(0, 1, count)) @ controls
+@lru_cache(maxsize=64)
+def _even_bernstein(count: int) -> np.ndarray:
+    return _bernstein(np.linspace(0, 1, count))
 
 
 def _bernstein(t: np.ndarray) -> np.ndarray:
-    return _BINOMIALS * np.vander(t, 6, increasing=True) * np.vander(1 - t, 6)
+    powers = np.vander(t.ravel(), 6, increasing=True) * np.vander(1 - t.ravel(), 6)
+    return (_BINOMIALS * powers).reshape(*t.shape, 6)
 
 
 @kernel

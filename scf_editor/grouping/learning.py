@@ -11,6 +11,7 @@ from scf_editor.grouping.lessons import PREFERENCES, Lesson
 from scf_editor.grouping.pairs import COLOUR_CUE
 from scf_editor.grouping.ranking import cross_validated, log_odds_line
 from scf_editor.grouping.weights import fit_for
+from scf_editor.kernels import serial_blas
 from scf_editor.progress import Progress, no_progress
 from scf_editor.settings.grouping import RULES, Fit, Importance, Material, Weights
 
@@ -25,6 +26,7 @@ class Learned(NamedTuple):
     penalties: dict[Material | None, float]
 
 
+@serial_blas
 def weights_from(lessons: Sequence[Lesson], start: Weights, progress: Progress = no_progress) -> Learned:
     """The materials that no lesson is about stay as in `start`."""
     if not lessons:

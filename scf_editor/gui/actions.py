@@ -1,11 +1,13 @@
 """Everything that the menus, the buttons and the keys can do, as one table."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from scf_editor.document import Edits
+from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.geometry import Role
-from scf_editor.gui import editing, examples, mask_operations, networks, outlines, teaching, when
+from scf_editor.gui import dialogs, editing, examples, mask_operations, networks, outlines, teaching, when
 from scf_editor.settings.document import Task
 
 if TYPE_CHECKING:
@@ -19,6 +21,20 @@ def _guess_edges(window: "Window") -> None:
 
 def _delete(window: "Window") -> None:
     (teaching.delete if window.editor.groups.active else editing.delete)(window.editor)
+
+
+def _import_mask(window: "Window") -> None:
+    window.storage.choose_file("Import mask", {"Images": IMAGE_SUFFIXES}, partial(mask_operations.load, window.editor))
+
+
+def _load_weights(window: "Window") -> None:
+    window.storage.choose_file("Load weights", dialogs.JSON, partial(teaching.load_weights, window.editor))
+
+
+def _classify(window: "Window") -> None:
+    title = "Folder with a subfolder of sketches for each class"
+    if folder := dialogs.ask_for_folder(window, title, window.storage.folder):
+        window.editor.sketch.train(folder)
 
 
 class Command(NamedTuple):
@@ -106,7 +122,7 @@ COMMANDS = {
     "invert": Command("Invert", lambda w: mask_operations.invert(w.editor), "Ctrl+I", enabled=when.masking),
     "clear": Command("Clear", lambda w: w.session.clear_mask("Clear mask", w.editor.target), "Ctrl+D",
                      enabled=when.painted),
-    "import_mask": Command("Import mask…", lambda w: w.import_mask(), enabled=when.masking),
+    "import_mask": Command("Import mask…", _import_mask, enabled=when.masking),
     "export_mask": Command("Export mask…", lambda w: w.exports.mask(), enabled=when.painted),
 
     "fill": Command("Fill", lambda w: w.editor.filling.start(), "F",
@@ -161,7 +177,7 @@ COMMANDS = {
     "to_keypoints": Command("Group to keypoints", lambda w: teaching.to_keypoints(w.editor), enabled=when.picked()),
     "to_mask": Command("Group to mask", lambda w: teaching.to_mask(w.editor), enabled=when.picked()),
     "learn": Command("Learn from my groups", lambda w: teaching.learn(w.editor), enabled=when.labelled),
-    "load_weights": Command("Load weights…", lambda w: w.load_weights(), enabled=when.in_task("group")),
+    "load_weights": Command("Load weights…", _load_weights, enabled=when.in_task("group")),
     "save_weights": Command("Save weights…", lambda w: w.exports.weights(), enabled=when.in_task("group")),
     "find_lines": Command("Find lines afresh", lambda w: w.session.set_lines("Find lines afresh", None),
                           enabled=when.lines_replaceable),
@@ -169,7 +185,7 @@ COMMANDS = {
                             enabled=lambda w: w.editor.edges.active or w.session.document.edits.guides),
     "export_groups": Command("Export groups…", lambda w: w.exports.groups(), enabled=when.in_task("group")),
     "export_sketch": Command("Export sketch…", lambda w: w.exports.sketch(), enabled=when.in_task("sketch")),
-    "classify": Command("Classify the sketch…", lambda w: w.classify(), enabled=when.in_task("sketch")),
+    "classify": Command("Classify the sketch…", _classify, enabled=when.in_task("sketch")),
 
     "export_stimulus": Command("Save stimulus…", lambda w: w.exports.stimulus(), enabled=when.possible),
     "make_set": Command("Make a set…", lambda w: w.bench.make_set(), enabled=when.possible),

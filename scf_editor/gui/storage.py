@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QMimeData, QObject, QSettings, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
@@ -64,8 +64,11 @@ class Storage(QObject):
 
     def choose_and_open(self) -> None:
         kinds: dialogs.Kinds = {"Pictures, projects and scenes": (*IMAGE_SUFFIXES, *DOCUMENT_SUFFIXES, *LINE_SUFFIXES)}
-        if path := dialogs.ask_to_open(self._window, "Open", self.folder, kinds):
-            self.open(path)
+        self.choose_file("Open", kinds, self.open)
+
+    def choose_file(self, title: str, kinds: dialogs.Kinds, then: Callable[[Path], object]) -> None:
+        if path := dialogs.ask_to_open(self._window, title, self.folder, kinds):
+            then(path)
 
     def new_scene(self) -> None:
         if shape := dialogs.ask_for_size(self._window):
@@ -92,7 +95,17 @@ class Storage(QObject):
     def recover(self, orphan: Path) -> None:
         self.load(lambda: read_project(orphan), orphan=orphan)
 
-    def paste(self, image: QImage) -> None:
+    def receive(self, data: QMimeData | None) -> bool:
+        """Open a dropped or pasted file or image."""
+        if data and (paths := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]):
+            self.open(Path(paths[0]))
+        elif data and data.hasImage():
+            self._paste(QImage(data.imageData()))
+        else:
+            return False
+        return True
+
+    def _paste(self, image: QImage) -> None:
         def make() -> Document:
             profile = bytes(image.colorSpace().iccProfile().data()) if image.colorSpace().isValid() else b""
             return picture_document("Pasted image", Picture(as_image(pixels_of(image)), profile))

@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from PySide6.QtCore import QMimeData, QPoint, QSettings, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QImage
+from PySide6.QtCore import QPoint, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import (
     QDockWidget,
     QMainWindow,
@@ -15,8 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from scf_editor.files.formats import IMAGE_SUFFIXES
-from scf_editor.gui import dialogs, mask_operations, teaching, theme
+from scf_editor.gui import theme
 from scf_editor.gui.actions import MENUS, SELECTION_MENU
 from scf_editor.gui.bench import BenchFiles
 from scf_editor.gui.canvas import Canvas
@@ -117,22 +116,8 @@ class Window(QMainWindow):
             self.commands["apply" if self.editor.filling.wanted else "fill"].trigger()
 
     def paste(self) -> None:
-        if not self._receive(QGuiApplication.clipboard().mimeData()):
+        if not self.storage.receive(QGuiApplication.clipboard().mimeData()):
             self.editor.told.emit("The clipboard holds no image.")
-
-    def import_mask(self) -> None:
-        if path := dialogs.ask_to_open(self, "Import mask", self.storage.folder, {"Images": IMAGE_SUFFIXES}):
-            mask_operations.load(self.editor, path)
-
-    def load_weights(self) -> None:
-        if path := dialogs.ask_to_open(self, "Load weights", self.storage.folder, dialogs.JSON):
-            teaching.load_weights(self.editor, path)
-
-    def classify(self) -> None:
-        if folder := dialogs.ask_for_folder(
-            self, "Folder with a subfolder of sketches for each class", self.storage.folder
-        ):
-            self.editor.sketch.train(folder)
 
     def study(self, name: str) -> None:
         STUDIES[name](self, self.editor, partial(self.exports.view, ending=name)).open()
@@ -169,7 +154,7 @@ class Window(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._receive(event.mimeData())
+        self.storage.receive(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close:
@@ -188,16 +173,6 @@ class Window(QMainWindow):
     def _close_now(self) -> None:
         self._may_close = True
         self.close()
-
-    def _receive(self, data: QMimeData | None) -> bool:
-        """Open a dropped or pasted file or image."""
-        if data and (paths := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]):
-            self.storage.open(Path(paths[0]))
-        elif data and data.hasImage():
-            self.storage.paste(QImage(data.imageData()))
-        else:
-            return False
-        return True
 
     def _build_pages(self) -> None:
         editor, actions = self.editor, self.commands

@@ -5,8 +5,6 @@ grow, the model compares colour and texture over ever larger areas. `benchmarks/
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import cv2
@@ -15,6 +13,7 @@ from scipy.special import expit
 
 from scf_editor.pixels import as_image
 from scf_editor.progress import Progress, no_progress, portion
+from scf_editor.shipped import shipped_arrays
 from scf_editor.sketching.regions import Cracks, Regions, split_photo
 
 SMALLEST_SIDE, LARGEST_SIDE = 360, 480
@@ -101,7 +100,7 @@ def contour_map(image: np.ndarray, *, progress: Progress = no_progress) -> Conto
     levels, evidence = np.zeros((2, len(regions.pairs)), np.float32)
     now = np.arange(len(levels))
     alive, level = now.copy(), 0.0
-    for count, step in enumerate(merges(regions, lambda cues: expit(log_odds(shipped_model(), cues)))):
+    for count, step in enumerate(merges(regions, lambda cues: expit(log_odds(shipped_arrays("contours"), cues)))):
         progress(0.5 + 0.5 * min(count / _ROUNDS, 1))
         if count < _EARLY_ROUNDS:
             evidence[alive] += (step.chances[now] - evidence[alive]) / (count + 1)
@@ -146,9 +145,3 @@ def log_odds(model: Mapping[str, Any], cues: Any) -> Any:
     """For each border, of being an outline. The code uses only what NumPy and torch share, so fitting runs it too."""
     hidden = ((cues - model["mean"]) / model["scale"] @ model["first"] + model["first_bias"]).clip(0)
     return (hidden @ model["second"] + model["second_bias"]).clip(0) @ model["last"] + model["last_bias"]
-
-
-@cache
-def shipped_model() -> dict[str, np.ndarray]:
-    with files("scf_editor.resources").joinpath("contours.npz").open("rb") as file:
-        return dict(np.load(file))
