@@ -138,8 +138,9 @@ def vecld(count: int) -> bytes:
 def photo_project(megapixels: int) -> bytes:
     import numpy as np
 
-    from scf_editor.document import Document, Picture
+    from scf_editor.document import Document
     from scf_editor.files.projects import write_project
+    from scf_editor.pictures import Picture
 
     pixels = np.random.default_rng(0).integers(0, 16, (1000 * megapixels, 1000, 3), np.uint8)
     with tempfile.TemporaryDirectory() as folder:

@@ -22,7 +22,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider
 from report import Row, parser_for, print_rows
 
-from scf_editor.document import Document, Edits, Picture
+from scf_editor.document import Document
+from scf_editor.edits import Edits
 from scf_editor.files.documents import lines_document, read_document
 from scf_editor.files.images import read_mask
 from scf_editor.geometry import Keypoint, direction
@@ -30,6 +31,7 @@ from scf_editor.gui import examples, mask_operations
 from scf_editor.gui.application import start
 from scf_editor.gui.tasks.base import Follower
 from scf_editor.lines import Lines
+from scf_editor.pictures import Picture
 from scf_editor.settings.document import ViewSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from scf_editor.document import Document, Edits, Picture
+from scf_editor.document import Document
+from scf_editor.edits import Edits
 from scf_editor.geometry import Keypoint
+from scf_editor.pictures import Picture
 from scf_editor.settings.document import ViewSettings
 
 SKY, GROUND, BLOT = (70, 120, 210), (200, 170, 60), (230, 20, 20)

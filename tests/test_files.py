@@ -15,7 +15,6 @@ import OpenImageIO as oiio
 import pytest
 from PIL import Image, ImageCms, ImageOps
 
-from scf_editor.document import Picture
 from scf_editor.errors import InputError
 from scf_editor.files import codecs
 from scf_editor.files.access import writing
@@ -23,6 +22,7 @@ from scf_editor.files.curves import read_curves, write_curves
 from scf_editor.files.images import read_mask, read_picture, write_mask, write_picture
 from scf_editor.files.scenes import read_scene
 from scf_editor.geometry import Curve, Keypoint, Role
+from scf_editor.pictures import Picture
 from scf_editor.pixels import as_mask
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()

@@ -12,9 +12,9 @@ from psd_tools import PSDImage
 from test_cli import HOLE, PHOTO, folder, load, run, save  # noqa: F401
 
 import scf_editor as scf
-from scf_editor.document import Picture
 from scf_editor.files.images import read_mask, read_picture, write_picture
 from scf_editor.files.profiles import DISPLAY_P3, REC_709, is_srgb, profile_for, srgb_of
+from scf_editor.pictures import Picture
 
 # ruff: noqa: F811
 

@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 
 from scf_editor import InputError
-from scf_editor.document import Document, Edits, Link, Picture
+from scf_editor.document import Document
 from scf_editor.drawings.strokes import Drawing
+from scf_editor.edits import Edits, Link
 from scf_editor.files import projects
 from scf_editor.files.projects import read_project, write_project
 from scf_editor.geometry import Keypoint, Role
 from scf_editor.guides import Guide
 from scf_editor.lines import Lines
+from scf_editor.pictures import Picture
 from scf_editor.settings.display import Display
 from scf_editor.settings.document import DocumentSettings, ViewSettings
 from scf_editor.settings.grouping import Fit, Weights

@@ -7,7 +7,7 @@ from scenes import horizon, scene, two_pairs
 from user import ALT, CONTROL, LEFT, SHIFT
 
 from scf_editor.contours.aiming import angle_at
-from scf_editor.document import Edits
+from scf_editor.edits import Edits
 from scf_editor.geometry import Keypoint, Role, direction, resample, turn
 from scf_editor.gui.examples import kanizsa_triangle
 from scf_editor.gui.marks import HANDLE_LENGTH

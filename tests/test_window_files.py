@@ -14,12 +14,13 @@ from test_window_field import colour_at, seen
 from user import LEFT, NONE
 
 from scf_editor import InputError
-from scf_editor.document import Document, Picture
+from scf_editor.document import Document
 from scf_editor.files.images import read_picture, write_picture
 from scf_editor.files.projects import read_project
 from scf_editor.gui import system
 from scf_editor.gui.examples import EXAMPLES
 from scf_editor.gui.pyramids import as_qimage
+from scf_editor.pictures import Picture
 
 
 @pytest.mark.parametrize(("example", "curves"), list(zip(EXAMPLES[:3], (2, 3, 1), strict=True)))

@@ -9,8 +9,9 @@ from user import SHIFT
 
 import scf_editor as scf
 from scf_editor import pipeline
-from scf_editor.document import Document, Picture
+from scf_editor.document import Document
 from scf_editor.files.images import read_picture, write_picture
+from scf_editor.pictures import Picture
 
 
 def near(colour):

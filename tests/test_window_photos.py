@@ -10,9 +10,10 @@ from scenes import horizon
 from test_window_field import colour_at
 
 from scf_editor import pipeline
-from scf_editor.document import Document, Picture
+from scf_editor.document import Document
 from scf_editor.files.images import read_picture, write_picture
 from scf_editor.files.projects import read_project
+from scf_editor.pictures import Picture
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import gc
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -71,6 +72,7 @@ def program() -> int:
     timer = threading.Timer(_STARTING_SECONDS, gc.enable)
     timer.daemon = True
     timer.start()
+    warnings.showwarning = lambda message, *_: report(str(message))
     status: list[int] = []
     if not _COMMANDS.keys().isdisjoint(sys.argv[1:2]):
         # Registered first, so it runs last. Taking the libraries apart object by object would add another tenth.

@@ -12,7 +12,7 @@ from scf_editor.cli.options import NO_SPREAD, Options, Spread
 from scf_editor.cli.plans import inputs_at
 from scf_editor.errors import InputError
 from scf_editor.files.access import suffix_of
-from scf_editor.files.documents import files_in
+from scf_editor.files.folders import files_in
 from scf_editor.files.sketches import EXAMPLE_SUFFIXES, rank_file, train_on_folder, write_rankings
 from scf_editor.progress import Progress
 from scf_editor.settings.sketching import SketchSettings

@@ -11,8 +11,8 @@ from scf_editor.cli.options import NO_BATCH, Batch, Options, Output
 from scf_editor.cli.plans import Files, Plan
 from scf_editor.errors import InputError
 from scf_editor.files.curves import CURVE_SUFFIXES, write_curves
-from scf_editor.files.documents import files_in
 from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing_picture
+from scf_editor.files.folders import files_in
 from scf_editor.files.images import read_mask, read_picture
 from scf_editor.progress import Progress
 from scf_editor.settings.completion import CurveSettings

@@ -9,7 +9,8 @@ from scf_editor.cli.options import NO_BATCH, Batch, Options, Output
 from scf_editor.cli.plans import Files, Plan
 from scf_editor.files.access import suffix_of
 from scf_editor.files.curves import CURVE_SUFFIXES, write_curves
-from scf_editor.files.documents import DOCUMENT_SUFFIXES, files_in, read_document
+from scf_editor.files.documents import DOCUMENT_SUFFIXES, read_document
+from scf_editor.files.folders import files_in
 from scf_editor.progress import Progress
 from scf_editor.settings.completion import FieldSettings
 from scf_editor.wording import counted

@@ -11,7 +11,8 @@ from scf_editor.cli.plans import Files, Plan
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning
 from scf_editor.files.curves import CURVE_SUFFIXES
-from scf_editor.files.documents import LINE_SUFFIXES, files_in, is_mask, read_document
+from scf_editor.files.documents import LINE_SUFFIXES, read_document
+from scf_editor.files.folders import files_in, is_mask
 from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.files.images import read_picture
 from scf_editor.files.projects import PROJECT_SUFFIX

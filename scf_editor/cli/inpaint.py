@@ -11,7 +11,6 @@ from scf_editor.cli.networks import NetworkFiles
 from scf_editor.cli.notes import walks_of
 from scf_editor.cli.options import NO_BATCH, Batch, Options, Output
 from scf_editor.cli.plans import Files, Plan
-from scf_editor.document import Picture
 from scf_editor.errors import InputError
 from scf_editor.files.access import FileError
 from scf_editor.files.curves import read_curves
@@ -22,6 +21,7 @@ from scf_editor.files.layers import check_alone, write_retouched
 from scf_editor.files.tags import OMITTED, has_location
 from scf_editor.geometry import Curve
 from scf_editor.masks import grown
+from scf_editor.pictures import Picture
 from scf_editor.progress import Progress, portion
 from scf_editor.settings.completion import InpaintSettings
 from scf_editor.wording import counted
@@ -63,7 +63,7 @@ def inpaint(
     invert_mask
         Black is the hole.
     guides
-        'auto', which is the default, 'none', a curves .json, or a folder of NAME.json.
+        'auto', which is the default, 'none', curves as .json or .svg, or a folder of them by NAME.
     model
         Fill with a network: EdgeConnect's InpaintingModel_gen.pth, or LaMa as TorchScript (big-lama.pt).
         A TorchScript file is a program, so run only one that you trust.
@@ -102,7 +102,7 @@ def inpaint(
     def others(path: Path) -> dict[str, Path | None]:
         if exports and (first := exported.setdefault(path.stem.lower(), path)) != path:
             raise InputError(f"{first.name} is exported under the same name; rename one")
-        curves = curves_at / f"{path.stem}.json" if curves_at and curves_at.is_dir() else curves_at
+        curves = _curves_in(curves_at, path) if curves_at and curves_at.is_dir() else curves_at
         networks = {"model": model, "edge_generator": edge_generator}
         return {"mask": find_mask(path), "guides": curves, "sample_area": sample_area, **networks}
 
@@ -137,6 +137,13 @@ def inpaint(
         return "; ".join(notes)
 
     return Plan(work, image, output, batch, photos_in, FORMATS, ".png" if fill_only else None, others, overwrite)
+
+
+def _curves_in(folder: Path, image: Path) -> Path:
+    found = [path for suffix in (".json", ".svg") if (path := folder / (image.stem + suffix)).exists()]
+    if len(found) != 1:
+        raise InputError(f"{folder} must hold either {image.stem}.json or {image.stem}.svg, and not both")
+    return found[0]
 
 
 def _check_output(files: Files, picture: Picture, fill_only: bool, reduce: bool) -> None:

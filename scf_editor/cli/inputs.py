@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scf_editor.files.access import concerning
-from scf_editor.files.documents import files_in, is_mask, masks_in
+from scf_editor.files.folders import files_in, is_mask, masks_in
 from scf_editor.files.formats import IMAGE_SUFFIXES
 
 

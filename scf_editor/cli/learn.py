@@ -10,7 +10,7 @@ from scf_editor.cli.options import NO_SPREAD, Output, Spread
 from scf_editor.cli.plans import protect
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning, suffix_of
-from scf_editor.files.documents import files_in
+from scf_editor.files.folders import files_in
 from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.files.images import read_picture
 from scf_editor.files.projects import PROJECT_SUFFIX, read_project

@@ -1,6 +1,5 @@
 """Errors that name their file, and writes that leave either the whole new file or the old one."""
 
-import json
 import os
 import secrets
 import shutil
@@ -82,10 +81,3 @@ def suffix_of(path: Path, allowed: Collection[str]) -> str:
     if path.suffix.lower() not in allowed:
         raise FileError(f"{path}: the name must end in one of {', '.join(allowed)}")
     return path.suffix.lower()
-
-
-def parse_json(data: bytes) -> object:
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"this is not valid JSON ({error})") from None

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 import OpenImageIO as oiio
 
-from scf_editor.document import Tags
 from scf_editor.errors import InputError
 from scf_editor.files.access import check_room
 from scf_editor.files.inks import read_jpeg_inks
 from scf_editor.files.tags import OMITTED, attributes_of, packets_of, tag
-from scf_editor.pixels import check_size
+from scf_editor.pictures import Tags
+from scf_editor.pixels import MAX_PIXELS, check_size
 
 _TYPE_NAMES = {"float16": "half", "float32": "float", "float64": "double"}
 _TIFF_SEPARATED = 5
@@ -43,7 +43,8 @@ def _decode(path: Path, raw: bool = False) -> Decoded:
     tag(request, {"oiio:UnassociatedAlpha": 1, "oiio:RawColor": int(raw)})
     reader = oiio.ImageInput.open(_library_name(path), request)
     if reader is None:
-        oiio.geterror()  # or it would be printed at exit
+        if "limits:" in oiio.geterror():  # its own are far above ours
+            raise InputError(f"the image is far larger than the limit of {MAX_PIXELS // 10**6} megapixels")
         raise InputError(_UNREADABLE)
     try:
         spec, kind = oiio.ImageSpec(reader.spec()), reader.format_name()

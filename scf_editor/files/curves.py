@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import Field
 
 from scf_editor.colours import draw_paths
-from scf_editor.document import Picture
 from scf_editor.errors import InputError, naming
 from scf_editor.files.access import concerning, read_small, suffix_of, write_small
 from scf_editor.files.images import write_picture
@@ -17,6 +16,7 @@ from scf_editor.files.markup import svg_text
 from scf_editor.files.records import TypedRecord, json_content
 from scf_editor.geometry import Curve
 from scf_editor.masks import window_of
+from scf_editor.pictures import Picture
 from scf_editor.pixels import display_rgb
 
 CURVE_SUFFIXES = (".json", ".svg", ".png")

@@ -1,4 +1,4 @@
-"""Opening any file as a document, and finding the files that belong together in a folder."""
+"""Opening any file as a document."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -6,17 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from scf_editor.document import Document, Picture
+from scf_editor.document import Document
 from scf_editor.drawings.scans import is_drawing
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning
 from scf_editor.files.drawings import DRAWING_SUFFIXES, read_painted_drawing
-from scf_editor.files.images import IMAGE_SUFFIXES, read_picture
+from scf_editor.files.images import read_picture
 from scf_editor.files.projects import PROJECT_SUFFIX, read_project
 from scf_editor.files.scenes import SCENE_SUFFIXES, read_scene
 from scf_editor.files.segments import SEGMENTS_SUFFIX, read_segments
 from scf_editor.grouping.primitives import drawing_segments
 from scf_editor.lines import Lines
+from scf_editor.pictures import Picture
 from scf_editor.settings.document import DocumentSettings, ViewSettings
 
 DOCUMENT_SUFFIXES = (PROJECT_SUFFIX, *SCENE_SUFFIXES)
@@ -58,20 +59,3 @@ def lines_document(name: str, lines: Lines, shape: tuple[int, int]) -> Document:
     document = Document.new(name, Picture(np.full(shape, 255, np.uint8)))
     document.lines, document.view = lines, ViewSettings(task="group")
     return document
-
-
-def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    with concerning(folder):
-        visible = [path for path in folder.iterdir() if not path.name.startswith(".")]
-    return sorted(path for path in visible if path.suffix.lower() in suffixes and path.is_file())
-
-
-def masks_in(folder: Path) -> dict[str, Path]:
-    """Each `NAME.mask.png`, or mask in another format, by NAME: as written, and in lower case."""
-    paths = [path for path in files_in(folder, IMAGE_SUFFIXES) if is_mask(path)]
-    masks = {path.stem[: -len(".mask")]: path for path in sorted(paths, key=lambda path: path.suffix.lower() == ".png")}
-    return {name.lower(): path for name, path in masks.items()} | masks
-
-
-def is_mask(path: Path) -> bool:
-    return path.stem.lower().endswith(".mask")

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from scf_editor.document import Picture
 from scf_editor.drawings.painting import Mark, drawing_picture, marks_drawing, painted
 from scf_editor.drawings.scans import is_drawing, traced_drawing
 from scf_editor.drawings.strokes import Drawing
@@ -13,6 +12,7 @@ from scf_editor.files.access import concerning
 from scf_editor.files.images import read_picture
 from scf_editor.files.matfiles import Structure
 from scf_editor.files.vecld import vecld_drawing, vecld_name, vecld_records
+from scf_editor.pictures import Picture
 from scf_editor.wording import counted
 
 DRAWING_SUFFIXES = (".svg", ".mat")

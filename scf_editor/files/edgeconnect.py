@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from scf_editor.document import Picture
 from scf_editor.files.access import FileError, write_small
 from scf_editor.files.images import write_picture
+from scf_editor.pictures import Picture
 
 _PARTS = ("images", "masks", "edges")  # the scripts pair files by their order in each
 _CONFIG = """\

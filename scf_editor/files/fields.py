@@ -10,13 +10,13 @@ from zipfile import ZipFile
 import numpy as np
 
 from scf_editor.colours import heat_picture
-from scf_editor.document import Picture
 from scf_editor.fields.field import CompletionField
 from scf_editor.fields.summary import FIELDS, Layer
 from scf_editor.files.access import suffix_of, writing
 from scf_editor.files.arrays import add_array
 from scf_editor.files.images import write_picture
 from scf_editor.geometry import Role
+from scf_editor.pictures import Picture
 from scf_editor.progress import Progress, no_progress, portion
 
 FIELD_SUFFIXES = (".npz", ".png")

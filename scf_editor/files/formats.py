@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scf_editor.document import Picture
 from scf_editor.files.access import FileError, suffix_of
 from scf_editor.files.profiles import in_srgb, is_srgb, with_display_curve
 from scf_editor.files.tags import OMITTED, describes_photo
+from scf_editor.pictures import Picture
 from scf_editor.pixels import at_depth, colour_channels, has_alpha, white_level
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from scf_editor.document import Picture, Tags
 from scf_editor.errors import InputError
 from scf_editor.files.profiles import DISPLAY_P3, REC_2020, profile_for
 from scf_editor.files.tags import OMITTED, packets_of, tags_in
+from scf_editor.pictures import Picture, Tags
 from scf_editor.pixels import check_size
 
 _CODES = "color_primaries", "transfer_characteristics"  # ITU-T H.273, which a photo may give in place of a profile

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from scf_editor.document import Picture
 from scf_editor.files import formats
 from scf_editor.files.access import concerning, suffix_of, writing
 from scf_editor.files.codecs import check_whole, decode, encode, write_jpeg, write_webp
@@ -13,6 +12,7 @@ from scf_editor.files.heic import read_heic, write_heic
 from scf_editor.files.inks import inked_picture, inks_for, write_deep_inks
 from scf_editor.files.profiles import fitting_profile, scene_profile
 from scf_editor.files.tags import OMITTED, PREMULTIPLIED, kept_tags, without_location
+from scf_editor.pictures import Picture
 from scf_editor.pixels import as_image, as_mask, colour_channels, has_alpha, white_level
 
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from scf_editor.document import Inks, Picture, Tags
 from scf_editor.errors import InputError
 from scf_editor.files.profiles import space_of, srgb_of
 from scf_editor.files.tags import packets_of
 from scf_editor.masks import window_of
+from scf_editor.pictures import Inks, Picture, Tags
 from scf_editor.pixels import at_depth
 
 _SAMPLES = 250_000

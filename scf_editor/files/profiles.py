@@ -7,8 +7,8 @@ from typing import cast
 
 import numpy as np
 
-from scf_editor.document import Picture, Tags
 from scf_editor.errors import InputError
+from scf_editor.pictures import Picture, Tags
 from scf_editor.pixels import colour_channels, has_alpha
 
 Primaries = Sequence[float]

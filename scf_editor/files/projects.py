@@ -12,14 +12,16 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from scf_editor.document import MASK_NAMES, Document, Edits, Picture, Tags
+from scf_editor.document import MASK_NAMES, Document
 from scf_editor.drawings.strokes import MAX_POINTS, Drawing, packed, unpacked
+from scf_editor.edits import Edits
 from scf_editor.errors import InputError
 from scf_editor.files.access import MAX_TEXT_BYTES, concerning, writing
 from scf_editor.files.arrays import add_array
 from scf_editor.files.records import json_content
 from scf_editor.geometry import MAX_COORDINATE, MAX_KEYPOINTS, MAX_SEGMENTS, Curve, Keypoint, Role, as_keypoints
 from scf_editor.lines import Lines
+from scf_editor.pictures import Picture, Tags
 from scf_editor.pixels import as_image, as_shape
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.document import DocumentSettings, ViewSettings

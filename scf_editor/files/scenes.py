@@ -7,11 +7,13 @@ import numpy as np
 import yaml
 from pydantic import Field
 
-from scf_editor.document import Document, Edits, Picture
+from scf_editor.document import Document
+from scf_editor.edits import Edits
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning, read_small
 from scf_editor.files.records import MAX_NESTING, TypedRecord, text_of
 from scf_editor.geometry import MAX_KEYPOINTS, Keypoint, Role, as_keypoints
+from scf_editor.pictures import Picture
 from scf_editor.pixels import check_size
 from scf_editor.settings.completion import FieldSettings
 

@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from scf_editor.colours import GROUP_COLOURS
-from scf_editor.document import Picture
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning, read_small, suffix_of, write_small
 from scf_editor.files.curves import CURVE_SUFFIXES
@@ -19,6 +18,7 @@ from scf_editor.files.markup import svg_text
 from scf_editor.files.records import TypedRecord, json_content
 from scf_editor.geometry import MAX_SEGMENTS
 from scf_editor.lines import FREE, Lines
+from scf_editor.pictures import Picture
 from scf_editor.pixels import check_size, display_rgb
 from scf_editor.settings.grouping import Material
 from scf_editor.wording import counted

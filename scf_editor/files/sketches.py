@@ -7,17 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from scf_editor.document import Picture
 from scf_editor.drawings.painting import Mark, painted
 from scf_editor.drawings.strokes import is_closed, without_repeats
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning, suffix_of, write_small
-from scf_editor.files.documents import files_in
 from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing
-from scf_editor.files.images import IMAGE_SUFFIXES, read_picture, write_picture
+from scf_editor.files.folders import files_in
+from scf_editor.files.formats import IMAGE_SUFFIXES
+from scf_editor.files.images import read_picture, write_picture
 from scf_editor.files.markup import svg_text
 from scf_editor.geometry import angle_of, arc_lengths, turn
 from scf_editor.kernels import parallel_map
+from scf_editor.pictures import Picture
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.sketching.classifier import Example, Match, SketchClassifier, check_counts, train_on_examples
 from scf_editor.sketching.descriptors import fitted

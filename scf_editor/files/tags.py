@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import OpenImageIO as oiio
 
-from scf_editor.document import Tags
+from scf_editor.pictures import Tags
 
 PREMULTIPLIED = "scf:Premultiplied"
 """Marks a TIFF that is to be saved as it came, with its colours times its alpha."""

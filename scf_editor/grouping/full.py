@@ -39,7 +39,7 @@ class FullModel:
         means = self.evidence.mean(axis=1, dtype=float)
         self.evidence -= means[:, None]
         self._covariance = np.einsum("ip,jp->ij", self.evidence, self.evidence, dtype=float) / len(self.first)
-        usual = np.array([fit.importance.get(rule, 0) * (rule != "colour") for rule in RULES["full"]])
+        usual = np.array([fit.importance.get(rule, 0) * (rule != "colour") for rule in RULES["full"]], float)
         usual *= fit.slope / (usual.sum() or 1)
         self._level, self._spread = float(fit.offset + usual @ means), np.sqrt(usual @ self._covariance @ usual)
         self._ones = np.ones(len(self.first), np.float32)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from scf_editor.document import Edits
+from scf_editor.edits import Edits
 from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.geometry import Role
 from scf_editor.gui import dialogs, editing, examples, mask_operations, networks, outlines, teaching, when

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import warnings
 from importlib.resources import files
 from pathlib import Path
 
@@ -24,6 +25,8 @@ def start(arguments: list[str], file: Path | None = None, folder: Path | None = 
     data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
     window = Window(folder or Path(data))
     sys.excepthook = lambda kind, error, trace: window.editor.failed.emit(message_of(error))
+    warnings.filterwarnings("always", module="scf_editor.files")  # what was left out of a file, each time it is opened
+    warnings.showwarning = lambda message, *_: window.editor.told.emit(str(message))
     window.show()
     if file:
         window.storage.open(file)

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from scf_editor.document import Edits
+from scf_editor.edits import Edits
 from scf_editor.files.access import concerning
 from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing
 from scf_editor.files.formats import IMAGE_SUFFIXES

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from scf_editor.document import Edits
+from scf_editor.edits import Edits
 from scf_editor.geometry import Keypoint, Role
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.session import Selection, Session

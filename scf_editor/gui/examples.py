@@ -9,11 +9,13 @@ import cv2
 import numpy as np
 
 from scf_editor import masks
-from scf_editor.document import Document, Edits, Picture
+from scf_editor.document import Document
+from scf_editor.edits import Edits
 from scf_editor.files.documents import lines_document
 from scf_editor.files.images import read_picture
 from scf_editor.geometry import Keypoint, Role, angle_of, direction
 from scf_editor.lines import Lines
+from scf_editor.pictures import Picture
 from scf_editor.pixels import as_shape
 from scf_editor.settings.document import ViewSettings
 

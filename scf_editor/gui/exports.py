@@ -11,7 +11,6 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from scf_editor import pipeline
-from scf_editor.document import Picture
 from scf_editor.files.access import suffix_of
 from scf_editor.files.curves import write_curves
 from scf_editor.files.fields import write_fields
@@ -26,6 +25,7 @@ from scf_editor.gui.pyramids import pixels_of
 from scf_editor.gui.storage import Storage
 from scf_editor.gui.tasks.stimulus import stimulus_of
 from scf_editor.gui.teaching import weights_in_force
+from scf_editor.pictures import Picture
 from scf_editor.progress import Progress
 
 _PNG: dialogs.Kinds = {"PNG": (".png",)}

@@ -9,8 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from PySide6.QtGui import QUndoCommand
 
-from scf_editor.document import MASK_NAMES, Document, Edits, MaskName
+from scf_editor.document import MASK_NAMES, Document, MaskName
 from scf_editor.drawings.strokes import Drawing
+from scf_editor.edits import Edits
 from scf_editor.lines import Lines
 from scf_editor.masks import Window
 from scf_editor.settings.document import DocumentSettings

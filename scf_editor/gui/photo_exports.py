@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from scf_editor.document import Document, Edits
+from scf_editor.document import Document
+from scf_editor.edits import Edits
 from scf_editor.files import formats
 from scf_editor.files.layers import filled_area, write_retouched
 from scf_editor.files.tags import has_location

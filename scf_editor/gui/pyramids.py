@@ -8,10 +8,10 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QBrush, QColorSpace, QImage, QPainter
 
-from scf_editor.document import Picture
 from scf_editor.gui.viewport import Viewport
 from scf_editor.kernels import parallel_map
 from scf_editor.masks import BLOCK, Window, changed_windows
+from scf_editor.pictures import Picture
 from scf_editor.pixels import at_depth, colour_channels, display_rgb, has_alpha, white_level
 from scf_editor.progress import Progress, no_progress
 

@@ -9,14 +9,16 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
-from scf_editor.document import MASK_NAMES, Document, Edits, MaskName, Picture
+from scf_editor.document import MASK_NAMES, Document, MaskName
 from scf_editor.drawings.strokes import Drawing
+from scf_editor.edits import Edits
 from scf_editor.geometry import Keypoint
 from scf_editor.gui.coverage import Coverage
 from scf_editor.gui.history import Difference, Step
 from scf_editor.guides import Guide
 from scf_editor.lines import Lines
 from scf_editor.masks import Stamp, Window, window_spanning
+from scf_editor.pictures import Picture
 
 
 class Selection(NamedTuple):

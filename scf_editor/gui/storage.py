@@ -9,7 +9,7 @@ from PySide6.QtCore import QMimeData, QObject, QSettings, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from scf_editor.document import Document, Picture
+from scf_editor.document import Document
 from scf_editor.files.access import suffix_of
 from scf_editor.files.documents import DOCUMENT_SUFFIXES, LINE_SUFFIXES, picture_document, read_document
 from scf_editor.files.drawings import DRAWING_SUFFIXES, drawing_names
@@ -21,6 +21,7 @@ from scf_editor.gui.examples import blank_scene
 from scf_editor.gui.jobs import Job
 from scf_editor.gui.pyramids import Pyramid, gain_for, pixels_of, retouches
 from scf_editor.gui.recovery import Recovery
+from scf_editor.pictures import Picture
 from scf_editor.pixels import as_image
 from scf_editor.progress import Progress, portion
 

@@ -8,8 +8,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from scf_editor.document import Document, Edits, Picture
+from scf_editor.document import Document
 from scf_editor.drawings.strokes import Drawing
+from scf_editor.edits import Edits
 from scf_editor.errors import InputError
 from scf_editor.geometry import Keypoint, Role
 from scf_editor.gui import marks
@@ -19,6 +20,7 @@ from scf_editor.gui.sampling import Scene
 from scf_editor.gui.tasks.base import Follower, Inputs
 from scf_editor.gui.tasks.paths import Paths, screen_pen
 from scf_editor.lines import Lines
+from scf_editor.pictures import Picture
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.document import BenchSettings, DocumentSettings, ViewSettings
 
