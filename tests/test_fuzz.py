@@ -55,7 +55,7 @@ SVG = """<?xml version="1.0"?><!DOCTYPE svg [<!ENTITY pen "stroke:#000;stroke-wi
 <use href="#s" x="5" y="70" width="20" height="20"/><ellipse cx="99" cy="9" rx="9" ry="4"/><text>a</text></svg>"""
 CONTOURS = np.fromiter([np.array([(1.0, 1, 25, 1), (25, 1, 25, 29)]), np.array([(9, 5, 1, 35)], np.uint16)], object)
 VECLD = {"originalImage": "cat.png", "imsize": np.array([60, 40]), "contours": CONTOURS}
-PROJECT = Path(__file__).parent / "samples" / "version2.scf"
+PROJECT = Path(__file__).parent / "samples" / "version3.scf"
 
 NUMBERS = [
     0,

@@ -15,7 +15,7 @@ from scf_editor.files.projects import read_project, write_project
 from scf_editor.geometry import Keypoint, Role
 from scf_editor.guides import Guide
 from scf_editor.lines import Lines
-from scf_editor.pictures import Picture
+from scf_editor.pictures import Inks, Picture
 from scf_editor.settings.display import Display
 from scf_editor.settings.document import DocumentSettings, ViewSettings
 from scf_editor.settings.grouping import Fit, Weights
@@ -56,6 +56,10 @@ def sample(version=projects.VERSION):
         document.drawing = Drawing(
             [np.array([(0, 0), (1 / 7, 9)]), np.array([(3, 3), (8, 3), (3, 3.5)])], (12, 10), 1.5
         )
+    if version >= 3:
+        inks = Inks(np.dstack([pixels[..., :1] // 2, pixels]), b"inks", pixels)
+        tags = {**document.original.tags, "GPS:Latitude": (48.0, 51.0, 28.8)}
+        document.original = document.original._replace(tags=tags, inks=inks)
     return document
 
 
@@ -67,6 +71,7 @@ def assert_same(a, b):
     assert (a.name, a.original.profile, dict(a.original.tags)) == (b.name, b.original.profile, dict(b.original.tags))
     assert (a.edits, a.settings, a.view, a.detected) == (b.edits, b.settings, b.view, b.detected)
     np.testing.assert_equal(a.lines and vars(a.lines), b.lines and vars(b.lines))
+    np.testing.assert_equal(a.original.inks, b.original.inks)
     np.testing.assert_equal(a.drawing, b.drawing)
 
 
@@ -139,7 +144,7 @@ def test_a_size_that_the_file_cannot_hold_is_refused(tmp_path):
 
 
 def test_random_damage_is_reported_or_harmless(tmp_path):
-    whole, random, refused = (SAMPLES / "version2.scf").read_bytes(), np.random.default_rng(0), 0
+    whole, random, refused = (SAMPLES / "version3.scf").read_bytes(), np.random.default_rng(0), 0
     for trial in range(400):
         data = bytearray(whole[: random.integers(len(whole))] if trial % 8 == 0 else whole)
         if trial % 8:  # half of them in the zip's directory, at its end

@@ -21,7 +21,7 @@ from scf_editor.files.arrays import add_array
 from scf_editor.files.records import json_content
 from scf_editor.geometry import MAX_COORDINATE, MAX_KEYPOINTS, MAX_SEGMENTS, Curve, Keypoint, Role, as_keypoints
 from scf_editor.lines import Lines
-from scf_editor.pictures import Picture, Tags
+from scf_editor.pictures import Inks, Picture, Tags
 from scf_editor.pixels import as_image, as_shape
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.document import DocumentSettings, ViewSettings
@@ -29,7 +29,7 @@ from scf_editor.settings.grouping import Material
 from scf_editor.settings.record import Record
 
 PROJECT_SUFFIX = ".scf"
-VERSION = 2
+VERSION = 3
 MAX_UNPACKED_BYTES = 10 * 2**30
 _MAX_VALUES = 4_000_000
 _DAMAGE = (
@@ -46,6 +46,7 @@ _DAMAGE = (
 _MAX_RATIO = 1032  # the most that Deflate can achieve
 _MAX_SIZES = dict.fromkeys(("segments", "truth", "taught"), 4 * MAX_SEGMENTS) | {
     "profile": MAX_TEXT_BYTES,
+    "ink_profile": MAX_TEXT_BYTES,
     "stroke_points": 2 * MAX_POINTS,
     "stroke_bounds": MAX_POINTS,
 }
@@ -76,6 +77,7 @@ class _Manifest(_Header):
     detected: Annotated[tuple[Keypoint, ...], Field(max_length=MAX_KEYPOINTS)] | None
     lines: _LinesHeader | None = None
     drawing: _DrawingHeader | None = None
+    inked: bool = False
 
 
 def write_project(path: Path, document: Document, compress: bool = True, progress: Progress = no_progress) -> None:
@@ -92,10 +94,13 @@ def write_project(path: Path, document: Document, compress: bool = True, progres
         detected=document.detected,
         lines=None if lines is None else _LinesHeader(material=lines.material),
         drawing=_DrawingHeader(shape=drawing.shape, width=drawing.width) if drawing else None,
+        inked=document.original.inks is not None,
     )
     arrays = {"original": document.original.pixels, "profile": np.frombuffer(document.original.profile, np.uint8)}
     if manifest.retouched:
         arrays["fills"] = _toggled(document.original.pixels, document.image)
+    if inks := document.original.inks:
+        arrays |= {"inks": inks.values, "ink_profile": np.frombuffer(inks.profile, np.uint8)}
     arrays |= {name: np.packbits(mask, axis=1) for name, mask in document.masks.items()}
     if lines is not None:
         arrays |= {"segments": lines.segments, "truth": lines.truth, "taught": lines.taught}
@@ -142,7 +147,7 @@ def _read(archive: zipfile.ZipFile, file_size: int) -> Document:
     if (version := _Header.checked(content).version) > VERSION:
         raise _Refused(f"a newer SCF Editor saved this project (format {version}); update to open it")
     manifest = _Manifest.checked(content)
-    _check_arrays(archive, manifest.retouched)
+    _check_arrays(archive, manifest)
 
     def array(name: str) -> np.ndarray:
         with archive.open(f"{name}.npy") as member:
@@ -151,7 +156,8 @@ def _read(archive: zipfile.ZipFile, file_size: int) -> Document:
     original = array("original")
     masks = {name: np.unpackbits(array(name), axis=1, count=original.shape[1]).view(bool) for name in MASK_NAMES}
     image = _toggled(original, array("fills")).view(original.dtype) if manifest.retouched else original
-    picture = Picture(original, array("profile").tobytes(), manifest.tags)
+    inks = Inks(array("inks"), array("ink_profile").tobytes(), original) if manifest.inked else None
+    picture = Picture(original, array("profile").tobytes(), manifest.tags, inks)
     document = Document(
         manifest.name, picture, image, masks, manifest.edits, manifest.settings, manifest.detected, manifest.view
     )
@@ -188,18 +194,24 @@ def _check_members(archive: zipfile.ZipFile, file_size: int) -> None:
         raise InputError("it is too short for what it lists")
 
 
-def _check_arrays(archive: zipfile.ZipFile, retouched: bool) -> None:
+def _check_arrays(archive: zipfile.ZipFile, manifest: _Manifest) -> None:
     """From the headers alone: NumPy allocates whatever shape one claims."""
-    names = [name for name in ("original", "fills", *MASK_NAMES, *_MAX_SIZES) if f"{name}.npy" in archive.NameToInfo]
+    names = [
+        name for name in ("original", "fills", "inks", *MASK_NAMES, *_MAX_SIZES) if f"{name}.npy" in archive.NameToInfo
+    ]
     outlines = {name: _outline(archive, f"{name}.npy") for name in names}
     try:
         original = as_image(outlines["original"])
     except InputError as error:
         raise _Refused(str(error)) from None
-    height, width = original.shape[:2]
-    wanted = dict.fromkeys(MASK_NAMES, ((height, -(-width // 8)), np.dtype(np.uint8)))
+    height, width, channels = np.atleast_3d(original).shape
+    wanted: dict[str, object] = dict.fromkeys(MASK_NAMES, ((height, -(-width // 8)), np.dtype(np.uint8)))
+    if manifest.retouched:
+        wanted["fills"] = original.shape, _bits(original).dtype
+    if manifest.inked:
+        wanted["inks"] = (height, width, channels + 1), original.dtype
     if any((outlines[name].shape, outlines[name].dtype) != form for name, form in wanted.items()) or (
-        retouched and (outlines["fills"].shape, outlines["fills"].dtype) != (original.shape, _bits(original).dtype)
+        manifest.inked and channels < 3
     ):
         raise InputError("its images and masks differ in size")
     for name, most in _MAX_SIZES.items():
