@@ -1,7 +1,6 @@
 """The stages that the window, the commands and the functions share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import Literal, cast
@@ -10,12 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scf_editor.contours.analysis import Analysis
-from scf_editor.document import Document
-from scf_editor.drawings.analysis import DrawingAnalysis, complete_drawing
-from scf_editor.drawings.scans import is_drawing
 from scf_editor.errors import InputError
-from scf_editor.fields.field import CompletionField
-from scf_editor.fields.pairing import Completion
 from scf_editor.files.checkpoints import open_network
 from scf_editor.geometry import Curve, keypoint_arrays
 from scf_editor.inpainting import fill_holes
@@ -26,7 +20,6 @@ from scf_editor.pixels import as_image, as_mask
 from scf_editor.progress import Progress, no_progress, portion
 from scf_editor.settings.completion import CurveSettings, FillSettings, InpaintSettings
 
-AnyAnalysis = Analysis | DrawingAnalysis
 Guides = Literal["auto", "guessed"] | Sequence[Curve | ArrayLike] | None
 
 
@@ -36,6 +29,8 @@ def detect_keypoints(image: ArrayLike, mask: ArrayLike | None = None, *, sensiti
     `Curve.keypoints` from `complete` index these.
     """
     settings = CurveSettings.checked({"sensitivity": sensitivity})
+    from scf_editor.drawings.analysis import DrawingAnalysis
+
     analysis = DrawingAnalysis(_checked_drawing(image)) if mask is None else Analysis(*_checked(image, mask))
     return keypoint_arrays(analysis.detect(settings.sensitivity))[0]
 
@@ -68,6 +63,8 @@ def complete(
     """
     settings = CurveSettings.checked({"sigma": sigma, "tau": tau, "sensitivity": sensitivity})
     if mask is None:
+        from scf_editor.drawings.analysis import complete_drawing  # a photo's command need not wait for it
+
         return complete_drawing(_checked_drawing(image), settings, progress)
     return _automatic_curves(*_checked(image, mask), settings, progress)
 
@@ -188,52 +185,6 @@ def network_edges(
     return edges_shown(image, *_widened(hole, curves, settings), guesser, progress)
 
 
-def is_unmasked_drawing(document: Document) -> bool:
-    return document.settings.as_drawing and not document.masks["hole"].any()
-
-
-def analysis_of(document: Document) -> AnyAnalysis:
-    return (DrawingAnalysis if is_unmasked_drawing(document) else Analysis)(document.image, document.masks["hole"])
-
-
-def with_detection(document: Document, analysis: AnyAnalysis, progress: Progress = no_progress) -> Document:
-    """The document with the keypoints on its hole's rim found, if they were not yet."""
-    if document.detected is not None:
-        return document
-    found = analysis.detect(document.settings.sensitivity, progress) if document.settings.detect else []
-    return replace(document, detected=tuple(found))
-
-
-def solve(document: Document, analysis: AnyAnalysis, progress: Progress = no_progress) -> tuple[Document, Completion]:
-    """`with_detection`, and the curves traced under the user's edits."""
-    document = with_detection(document, analysis, portion(progress, 0, 0.7))
-    settings, edits, keypoints = document.settings, document.edits, document.keypoints
-    drawn = [guide.points for guide in edits.guides]
-    return document, analysis.complete(keypoints, settings, edits.rules(keypoints), drawn, portion(progress, 0.7, 1))
-
-
-def all_curves(document: Document, completion: Completion) -> list[Curve]:
-    """The guides drawn by hand, then the traced curves."""
-    return [*(Curve(guide.points) for guide in document.edits.guides), *completion.curves]
-
-
-def document_fields(
-    document: Document, analysis: AnyAnalysis, progress: Progress = no_progress
-) -> list[CompletionField]:
-    """A field for each hole's keypoints and one for those far from any; at least one."""
-    table, roles = keypoint_arrays(document.keypoints)
-    return [
-        CompletionField(
-            table[cluster.indices],
-            roles[cluster.indices],
-            document.shape,
-            document.settings.replace(sigma=cluster.sigma, tau=cluster.tau),
-            progress,
-        )
-        for cluster in analysis.clusters(document.keypoints, document.settings)
-    ] or [CompletionField(table, roles, document.shape, document.settings)]
-
-
 def _checked(image: ArrayLike, mask: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     image = as_image(image)
     return image, as_mask(mask, image.shape)
@@ -246,6 +197,8 @@ def _widened(hole: np.ndarray, curves: Sequence[Curve], settings: FillSettings) 
 
 
 def _checked_drawing(image: ArrayLike) -> np.ndarray:
+    from scf_editor.drawings.scans import is_drawing
+
     if not is_drawing(image):
         raise InputError("this is not a drawing on a plain ground, so it needs a mask")
     return as_image(image)

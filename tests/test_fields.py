@@ -285,3 +285,12 @@ def test_progress_can_cancel(scheme):
 def test_parallel_map_keeps_order_when_nested():
     table = parallel_map(lambda row: parallel_map(lambda column: row * 5 + column, range(5)), range(7))
     assert np.ravel(table).tolist() == list(range(35))
+
+
+def test_the_phase_of_gamma_is_scipys():
+    from scipy.special import loggamma
+
+    from scf_editor.fields.harmonics import gamma_phase
+
+    z = np.arange(1, 400)[:, None] / 2 + 1j * np.linspace(0, 200, 50)
+    np.testing.assert_allclose(np.exp(1j * gamma_phase(z)), np.exp(1j * loggamma(z).imag), atol=1e-10)

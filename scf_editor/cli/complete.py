@@ -11,8 +11,7 @@ from scf_editor.cli.options import NO_BATCH, Batch, Options, Output
 from scf_editor.cli.plans import Files, Plan
 from scf_editor.errors import InputError
 from scf_editor.files.curves import CURVE_SUFFIXES, write_curves
-from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing_picture
-from scf_editor.files.folders import files_in
+from scf_editor.files.folders import DRAWING_SUFFIXES, files_in
 from scf_editor.files.images import read_mask, read_picture
 from scf_editor.progress import Progress
 from scf_editor.settings.completion import CurveSettings
@@ -52,21 +51,24 @@ def complete(
     def work(files: Files, progress: Progress) -> str:
         path, target, others = files
         is_vector = path.suffix.lower() in DRAWING_SUFFIXES
+        if is_vector:
+            from scf_editor.files.drawings import read_drawing_picture
         picture = read_drawing_picture(path, drawing) if is_vector else read_picture(path)
         from scf_editor import pipeline
-        from scf_editor.drawings.analysis import complete_drawing
-        from scf_editor.drawings.scans import is_drawing
 
         if "mask" in others:
             hole = read_mask(others["mask"], picture.pixels.shape, invert_mask)
             curves = pipeline.complete(picture.pixels, hole, progress=progress, **dict(settings))
         elif mask:
             raise InputError(no_mask(path))
-        elif is_vector or is_drawing(picture.pixels):
+        else:
+            from scf_editor.drawings.analysis import complete_drawing
+            from scf_editor.drawings.scans import is_drawing
+
+            if not is_vector and not is_drawing(picture.pixels):
+                raise InputError(f"this is not a drawing on a plain ground, and {no_mask(path)}")
             hole = np.zeros(picture.pixels.shape[:2], bool)
             curves = complete_drawing(picture.pixels, settings, progress)
-        else:
-            raise InputError(f"this is not a drawing on a plain ground, and {no_mask(path)}")
         write_curves(target, curves, picture.pixels, hole, picture.profile)
         return counted(len(curves), "curve") + walks_of(curves)
 

@@ -33,18 +33,18 @@ def field(
     def work(files: Files, progress: Progress) -> str:
         suffix_of(files.source, DOCUMENT_SUFFIXES)
         document, target = read_document(files.source), files.target
-        from scf_editor import pipeline
+        from scf_editor import solving
         from scf_editor.files.fields import FIELD_SUFFIXES, write_fields
 
         document.settings = document.settings.replace(**settings.model_dump(exclude_unset=True))
-        analysis = pipeline.analysis_of(document)
+        analysis = solving.analysis_of(document)
         if target.suffix.lower() in FIELD_SUFFIXES:
-            document = pipeline.with_detection(document, analysis)
-            fields = pipeline.document_fields(document, analysis, progress)
+            document = solving.with_detection(document, analysis)
+            fields = solving.document_fields(document, analysis, progress)
             write_fields(target, fields, progress)
             return f"{counted(len(document.keypoints), 'keypoint')}, {fields[0].scheme} scheme{walks_of(fields)}"
-        document, completion = pipeline.solve(document, analysis, progress)
-        write_curves(target, curves := pipeline.all_curves(document, completion), analysis.image, analysis.mask)
+        document, completion = solving.solve(document, analysis, progress)
+        write_curves(target, curves := solving.all_curves(document, completion), analysis.image, analysis.mask)
         reasons = [f"\n  keypoint {' and '.join(str(i + 1) for i in ends)}: {why}" for ends, why in completion.unjoined]
         return counted(len(curves), "curve") + walks_of(curves) + "".join(reasons)
 

@@ -10,6 +10,7 @@ the Hankel transform into a correlation with a fixed filter. No grid is involved
 direction is special.
 """
 
+import math
 from functools import cache
 
 import numpy as np
@@ -23,6 +24,7 @@ POSITION_BLUR = 0.7
 
 _LOG_STEP = np.log(2) / RINGS_PER_OCTAVE
 _FILTER_LENGTH = 512
+_STIRLING_SHIFT = 12
 _FILTER_ORIGIN = 336  # the sample at ρr = 1
 _EXTRA_MODES = 48  # lets the continued fractions forget their starting guess
 
@@ -53,14 +55,19 @@ def harmonics(sigma: float, tau: float, octaves: int, end_modes: int, start_mode
 @cache
 def _hankel_filters(orders: int) -> np.ndarray:
     """t J_l(t) at geometric steps of t, band-limited so that sums over those steps equal integrals."""
-    from scipy.special import erfc, loggamma
-
     nyquist = np.pi / _LOG_STEP
     omega = np.linspace(0, 2 * nyquist, _FILTER_LENGTH + 1)
     order = np.arange(orders)[:, None]
-    mellin_phase = omega * np.log(2) + 2 * loggamma((order + 1 + 1j * omega) / 2).imag
-    spectrum = np.exp(-1j * mellin_phase) * erfc((omega - nyquist) / 2.5)
+    mellin_phase = omega * np.log(2) + 2 * gamma_phase((order + 1 + 1j * omega) / 2)
+    spectrum = np.exp(-1j * mellin_phase) * [math.erfc(x) for x in (omega - nyquist) / 2.5]
     return np.roll(np.fft.irfft(spectrum)[:, ::2], _FILTER_ORIGIN, axis=1)
+
+
+def gamma_phase(z: np.ndarray) -> np.ndarray:
+    """The argument of Γ(z) for Re z > 0, by Stirling's series. Importing SciPy's would add a seventh to a command."""
+    far = z + _STIRLING_SHIFT
+    series = (far - 0.5) * np.log(far) - far + (1 / 12 - (1 / 360 - 1 / (1260 * far**2)) / far**2) / far
+    return series.imag - np.angle(math.prod(z + k for k in range(_STIRLING_SHIFT)))
 
 
 @fast_kernel

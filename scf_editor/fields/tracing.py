@@ -81,7 +81,9 @@ def _bernstein(t: np.ndarray) -> np.ndarray:
 @kernel
 def _vertex(values: np.ndarray) -> tuple[float, float]:
     """The fractional index and the value of a sampled peak, by a Gaussian through its top three samples."""
-    best = values.argmax()
+    best = 0
+    for index in range(len(values)):  # numba's argmax would import scipy.linalg whenever this kernel is loaded
+        best = index if values[index] > values[best] else best
     if 0 < best < len(values) - 1 and min(values[best - 1], values[best + 1]) > 0:
         before, after = np.log(values[best - 1] / values[best]), np.log(values[best + 1] / values[best])
         if before + after < 0:

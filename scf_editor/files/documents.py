@@ -10,7 +10,8 @@ from scf_editor.document import Document
 from scf_editor.drawings.scans import is_drawing
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning
-from scf_editor.files.drawings import DRAWING_SUFFIXES, read_painted_drawing
+from scf_editor.files.drawings import read_painted_drawing
+from scf_editor.files.folders import DRAWING_SUFFIXES
 from scf_editor.files.images import read_picture
 from scf_editor.files.projects import PROJECT_SUFFIX, read_project
 from scf_editor.files.scenes import SCENE_SUFFIXES, read_scene

@@ -15,8 +15,6 @@ from scf_editor.files.vecld import vecld_drawing, vecld_name, vecld_records
 from scf_editor.pictures import Picture
 from scf_editor.wording import counted
 
-DRAWING_SUFFIXES = (".svg", ".mat")
-
 
 def read_drawing(path: Path, which: int | str | None = None) -> Drawing:
     """The strokes of an SVG file, a vecLD `.mat` file or an image of a drawing.

@@ -5,6 +5,8 @@ from pathlib import Path
 from scf_editor.files.access import concerning
 from scf_editor.files.formats import IMAGE_SUFFIXES
 
+DRAWING_SUFFIXES = (".svg", ".mat")
+
 
 def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     with concerning(folder):

@@ -11,8 +11,8 @@ from scf_editor.drawings.painting import Mark, painted
 from scf_editor.drawings.strokes import is_closed, without_repeats
 from scf_editor.errors import InputError
 from scf_editor.files.access import concerning, suffix_of, write_small
-from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing
-from scf_editor.files.folders import files_in
+from scf_editor.files.drawings import read_drawing
+from scf_editor.files.folders import DRAWING_SUFFIXES, files_in
 from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.files.images import read_picture, write_picture
 from scf_editor.files.markup import svg_text

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from scf_editor.edits import Edits
 from scf_editor.files.access import concerning
-from scf_editor.files.drawings import DRAWING_SUFFIXES, read_drawing
+from scf_editor.files.drawings import read_drawing
+from scf_editor.files.folders import DRAWING_SUFFIXES
 from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.gui import dialogs
 from scf_editor.gui.editor import Editor

@@ -10,7 +10,7 @@ from PySide6.QtCore import QLocale
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from scf_editor import pipeline
+from scf_editor import solving
 from scf_editor.files.access import suffix_of
 from scf_editor.files.curves import write_curves
 from scf_editor.files.fields import write_fields
@@ -68,7 +68,7 @@ class Exports:
         def write(path: Path, kind: str, progress: Progress) -> None:
             solution = solve(progress)
             document = replace(solution.document, settings=solution.document.settings.replace(scheme=schemes[kind]))
-            write_fields(path, pipeline.document_fields(document, solution.analysis, progress), progress)
+            write_fields(path, solving.document_fields(document, solution.analysis, progress), progress)
 
         self._export(f"Export fields: {size}", "-fields.npz", dict.fromkeys(schemes, (".npz",)), write)
 

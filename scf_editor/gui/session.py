@@ -72,7 +72,7 @@ class Session(QObject):
 
     @property
     def unmasked_drawing(self) -> bool:
-        """As `pipeline.is_unmasked_drawing`, without reading the whole mask."""
+        """As `solving.is_unmasked_drawing`, without reading the whole mask."""
         return self.document.settings.as_drawing and not self.coverage["hole"].any()
 
     @property

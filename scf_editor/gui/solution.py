@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from scf_editor import pipeline
+from scf_editor import solving
 from scf_editor.contours.analysis import Cluster
 from scf_editor.document import Document
 from scf_editor.fields.pairing import WEAKEST_LINK, Completion, Unjoined
@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Solution:
     document: Document
-    analysis: pipeline.AnyAnalysis
+    analysis: solving.AnyAnalysis
     completion: Completion
 
     @classmethod
@@ -43,8 +43,8 @@ class Solution:
             return earlier if earlier.document.settings == document.settings else replace(earlier, document=document)
         reusable = earlier and earlier.analysis.image is document.image and earlier.analysis.mask is hole
         reusable = earlier and reusable and earlier.document.settings.as_drawing == document.settings.as_drawing
-        analysis = earlier.analysis if earlier and reusable else pipeline.analysis_of(document)
-        document, completion = pipeline.solve(document, analysis, progress)
+        analysis = earlier.analysis if earlier and reusable else solving.analysis_of(document)
+        document, completion = solving.solve(document, analysis, progress)
         return cls(document, analysis, completion)
 
     @cached_property
@@ -57,7 +57,7 @@ class Solution:
 
     @property
     def curves(self) -> list[Curve]:
-        return pipeline.all_curves(self.document, self.completion)
+        return solving.all_curves(self.document, self.completion)
 
     @cached_property
     def untraced(self) -> list[Unjoined]:

@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QWidget
 from scf_editor.document import Document
 from scf_editor.files.access import suffix_of
 from scf_editor.files.documents import DOCUMENT_SUFFIXES, LINE_SUFFIXES, picture_document, read_document
-from scf_editor.files.drawings import DRAWING_SUFFIXES, drawing_names
+from scf_editor.files.drawings import drawing_names
+from scf_editor.files.folders import DRAWING_SUFFIXES
 from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.files.projects import PROJECT_SUFFIX, read_project, write_project
 from scf_editor.gui import dialogs

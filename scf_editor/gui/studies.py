@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scf_editor import pipeline
+from scf_editor import solving
 from scf_editor.colours import draw_paths, heat_picture
 from scf_editor.contours.analysis import Cluster
 from scf_editor.fields.field import CompletionField
@@ -51,7 +51,7 @@ def contact_sheet(solution: Solution, cluster: Cluster, side: int, progress: Pro
         )
         density = scene._replace(sigma=sigma, tau=tau).solver(grid).summary("completion", report).density
         document = replace(solution.document, settings=solution.document.settings.replace(sigma=sigma, tau=tau))
-        curves = pipeline.solve(document, solution.analysis, report)[1].curves
+        curves = solving.solve(document, solution.analysis, report)[1].curves
         picture = cv2.resize(heat_picture(density), (side, side))
         cells = [(curve.points - (grid.x, grid.y)) / grid.step for curve in curves]
         draw_paths(picture, [(points + 0.5) * side / grid.width - 0.5 for points in cells])
