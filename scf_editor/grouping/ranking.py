@@ -1,9 +1,12 @@
 """RankSVM in the primal (Chapelle and Keerthi 2010), with weights that may not be negative."""
 
+from functools import partial
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from scf_editor.kernels import parallel_map
 from scf_editor.progress import Progress, no_progress
 
 PENALTIES = (1.0, 10.0, 100.0, 1000.0)
@@ -35,7 +38,8 @@ def cross_validated(
     for fold in range(_FOLDS if sources.max() else 0):
         progress(fold / _FOLDS)
         held = sources % _FOLDS == fold
-        right += [np.sign(preferences[held] @ rank_svm(preferences[~held], penalty)).sum() for penalty in PENALTIES]
+        fits = parallel_map(partial(rank_svm, preferences[~held]), PENALTIES[::-1])[::-1]  # the slowest first
+        right += np.sign(preferences[held] @ np.transpose(fits)).sum(axis=0)
     penalty = PENALTIES[int(right.argmax())]
     return rank_svm(preferences, penalty), penalty
 
