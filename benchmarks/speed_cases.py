@@ -95,6 +95,11 @@ CASES = {
         "inpaint photo.jpg --mask empty.png -o out/copy.png",
         (Peer("OpenCV", "imwrite"),),
     ),
+    "save_layers": Case(
+        tuple(f"{photo}, filled and saved as PSD" for photo in PHOTOS),
+        "inpaint photo.jpg -o out/layers.psd",
+        function=False,
+    ),
     "open_project": Case(
         tuple(f"{photo} with a mask; the command traces its curves too" for photo in PHOTOS),
         "field project.scf -o out/curves.json",

@@ -89,6 +89,11 @@ def saving(command: str, name: str, user: User, folder: Path, mask: str = "") ->
     return choosing(user, command, Path(tempfile.mkdtemp(dir="out"), name))
 
 
+def save_layers(user: User, folder: Path) -> Gesture:
+    export = saving("export_layers", "layers.psd", user, folder, "photo.mask.png")
+    return lambda: (user.keys("F"), user.wait(), export())
+
+
 GESTURES: dict[str, Callable[[User, Path], Gesture]] = {
     "field": partial(pressing, "F6", "scene.yml"),
     "complete": partial(masking, "photo.mask.png"),
@@ -105,6 +110,7 @@ GESTURES: dict[str, Callable[[User, Path], Gesture]] = {
     "stimulus_set": stimulus_set,
     "open_image": partial(opening, "photo.jpg"),
     "save_image": partial(saving, "save_image", "copy.png"),
+    "save_layers": save_layers,
     "open_project": partial(opening, "project.scf"),
     "save_project": partial(saving, "save_as", "copy.scf", mask="photo.mask.png"),
 }

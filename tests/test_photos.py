@@ -20,13 +20,22 @@ from scf_editor.pictures import Picture
 
 P3 = profile_for(DISPLAY_P3, linear=False)
 SMOOTH = np.dstack([*np.meshgrid(np.arange(96) * 2, np.arange(72) * 3), np.full((72, 96), 90), np.eye(72, 96) + 30])
+XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:xmp="http://ns.adobe.com/xap/1.0/"
+ xmlns:exif="http://ns.adobe.com/exif/1.0/" xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/"
+ xmp:Rating="4" xmp:CreateDate="2020-01-02T03:04:05" photoshop:City="Paris">
+<dc:title><rdf:Alt><rdf:li xml:lang="x-default">Zoë's title</rdf:li></rdf:Alt></dc:title>
+<exif:GPSLatitude>48,51N</exif:GPSLatitude><xmp:Thumbnails>THUMBNAIL</xmp:Thumbnails>
+</rdf:Description></rdf:RDF></x:xmpmeta>"""
 
 
 def located_photo(name):
     exif = Image.Exif()
-    exif.update({0x010F: "Maker", 0x0131: "Firmware 1", 0x0112: 1})
+    exif.update(
+        {0x010F: "Maker", 0x0131: "Firmware 1", 0x0112: 1, 0x0132: "2021:05:06 07:08:09", 0x013B: "Zoë".encode()}
+    )
     exif[0x8769], exif[0x8825] = {0x9003: "2020:01:02 03:04:05", 0xA406: 1}, {1: "N", 2: (48.0, 51.0, 30.0)}
-    Image.fromarray(PHOTO).save(name, exif=exif, dpi=(300, 150), icc_profile=P3)
+    Image.fromarray(PHOTO).save(name, exif=exif, dpi=(300, 150), icc_profile=P3, xmp=XMP.encode())
 
 
 def opened(name):
@@ -46,12 +55,24 @@ def test_tags_are_kept_and_the_location_only_if_asked(run, suffix, asked):
         assert (exif[0x010F], exif[0x0131], exif.get_ifd(0x8769)[0xA406]) == ("Maker", "Firmware 1", 1)
         assert exif.get_ifd(0x8825).get(2) == ((48, 51, 30) if asked else None)
         assert image.info["icc_profile"] == P3 and "srgb" not in image.info
-    tags = read_picture(Path(f"out.{suffix}")).tags
-    assert (tags["Exif:DateTimeOriginal"], tags["XResolution"], tags["YResolution"]) == (
-        "2020:01:02 03:04:05",
-        300,
-        150,
-    )
+        xmp = image.info["xmp"].decode()
+        assert "Zoë's title" in xmp and 'xmp:Rating="4"' in xmp and "THUMBNAIL" not in xmp
+        assert ("Paris" in xmp, "48,51N" in xmp) == (asked, asked)
+    run(f"inpaint out.{suffix} -o again.jpg --mask a.mask.png")
+    with Image.open("again.jpg") as image:
+        exif = image.getexif()
+        assert (exif[0x0132], exif.get_ifd(0x8769)[0x9003]) == ("2021:05:06 07:08:09", "2020:01:02 03:04:05")
+        assert exif[0x013B].encode("latin-1").decode() == "Zoë" and image.info["dpi"] == (300, 150)
+    assert b"Paris" not in Path("again.jpg").read_bytes() and not exif.get_ifd(0x8825)
+
+
+def test_tags_without_packets_are_saved_too():
+    """As in a project of format 2, or from OpenEXR."""
+    tags = {"Make": "Maker", "Exif:LensModel": "50 mm", "DateTime": "2021:05:06 07:08:09", "dc:subject": "cat"}
+    write_picture(Path("out.png"), Picture(PHOTO, b"", tags))
+    with Image.open("out.png") as image:
+        assert (image.getexif()[0x010F], image.getexif().get_ifd(0x8769)[0xA434]) == ("Maker", "50 mm")
+        assert b"cat" in image.info["xmp"] and b"CreateDate" not in image.info["xmp"]
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
@@ -73,6 +94,7 @@ def test_a_bmps_padding_is_no_alpha():
     np.testing.assert_array_equal(read_picture(Path("b.bmp")).pixels, PHOTO)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "bmp", "exr", "heic"])
 def test_a_damaged_image_is_read_or_refused(suffix):
     located_photo("a.jpg")
@@ -178,6 +200,9 @@ def test_cmyk_keeps_its_inks(run, suffix, tolerance):
     np.testing.assert_allclose(saved[~HOLE], inks[~HOLE], atol=tolerance)
     assert np.abs(saved - SMOOTH)[HOLE].mean() < 10
     assert "converted from CMYK" in run(f"inpaint a.{suffix} -o out.png")
+    run(f"inpaint a.{suffix} -o fill.tif --fill-only")
+    with Image.open("fill.tif") as image:
+        assert image.mode == "RGBA" and (np.asarray(image)[..., 3] == 255 * HOLE).all()
 
 
 def test_deep_cmyk_with_alpha_keeps_every_value():

@@ -31,6 +31,7 @@ app = App(
     help="Sees how broken outlines continue. Without a command, opens the window.",
     default_parameter=Parameter(negative=()),
     help_format="plaintext",  # a Markdown parser would take a quarter of the time to answer
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 

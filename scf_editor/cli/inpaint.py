@@ -142,7 +142,7 @@ def inpaint(
 def _curves_in(folder: Path, image: Path) -> Path:
     found = [path for suffix in (".json", ".svg") if (path := folder / (image.stem + suffix)).exists()]
     if len(found) != 1:
-        raise InputError(f"{folder} must hold either {image.stem}.json or {image.stem}.svg, and not both")
+        raise InputError(f"{folder} holds {'both' if found else 'neither'} of {image.stem}.json and {image.stem}.svg")
     return found[0]
 
 

@@ -41,7 +41,10 @@ def combinations(factors: Sequence[str]) -> list[Levels]:
 
 def label_of(levels: Levels) -> str:
     """Such as "_sigma-0.05_tau-20", for a file's name."""
-    return "".join(f"_{name}-{re.sub(r'[^0-9A-Za-z.+-]+', '-', level)}" for name, level in levels.items())
+    return "".join(
+        f"_{name}-{re.sub(r'([^0-9A-Za-z.+-]|[.](?![0-9]))+', '-', level).rstrip('-')}"
+        for name, level in levels.items()
+    )
 
 
 def write_table(path: Path, rows: Iterable[Mapping[str, object]]) -> None:

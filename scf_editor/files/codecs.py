@@ -12,7 +12,8 @@ import OpenImageIO as oiio
 from scf_editor.errors import InputError
 from scf_editor.files.access import check_room
 from scf_editor.files.inks import read_jpeg_inks
-from scf_editor.files.tags import OMITTED, attributes_of, packets_of, tag
+from scf_editor.files.packets import packets_of
+from scf_editor.files.tags import OMITTED, attributes_of, tag
 from scf_editor.pictures import Tags
 from scf_editor.pixels import MAX_PIXELS, check_size
 
@@ -61,7 +62,7 @@ def _decode(path: Path, raw: bool = False) -> Decoded:
         pixels = reader.read_image(0, 0, 0, channels, spec.format if native else oiio.FLOAT)
         # A truncated JPEG still returns pixels.
         if (error := reader.geterror()) or pixels is None or pixels.ndim != 3 or pixels.shape[2] < colours:
-            raise InputError(f"the image is damaged or cut short ({_first_line(error)})")
+            raise InputError(f"the image is damaged or cut short ({_first_line(error.replace(str(path), path.name))})")
         others = {"other channels": spec.nchannels > channels, "other pages": reader.seek_subimage(1, 0)}
         reader.geterror()
         if omitted := " and ".join(what for what, exist in others.items() if exist):

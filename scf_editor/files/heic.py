@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from scf_editor.errors import InputError
+from scf_editor.files.packets import packet_tags, packets_of
 from scf_editor.files.profiles import DISPLAY_P3, REC_2020, profile_for
-from scf_editor.files.tags import OMITTED, packets_of, tags_in
+from scf_editor.files.tags import OMITTED, kept_tags
 from scf_editor.pictures import Picture, Tags
 from scf_editor.pixels import check_size
 
@@ -27,7 +28,8 @@ def read_heic(path: Path) -> Picture:
         raise
     except (ValueError, EOFError, SyntaxError, IndexError, RuntimeError):
         raise InputError("this is not a HEIC image that can be read, or it is damaged") from None
-    profile, tags = info.get("icc_profile") or b"", tags_in(info["exif"] or b"", info.get("xmp") or b"")
+    profile, tags = info.get("icc_profile") or b"", packet_tags(info["exif"] or b"", info.get("xmp") or b"")
+    tags = {name: value for name, value in tags.items() if "scf:" in name} | kept_tags(tags)
     if not profile and (codes := info.get("nclx_profile")):
         tags |= {f"scf:{name}": codes[name] for name in _CODES}
         primaries = _WIDE_PRIMARIES.get(codes["color_primaries"])

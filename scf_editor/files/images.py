@@ -7,11 +7,21 @@ import numpy as np
 from scf_editor.files import formats
 from scf_editor.files.access import concerning, suffix_of, writing
 from scf_editor.files.codecs import check_whole, decode, encode, write_jpeg, write_webp
+from scf_editor.files.embedding import add_to_png, add_to_tiff
 from scf_editor.files.formats import FORMATS, IMAGE_SUFFIXES, check_format
 from scf_editor.files.heic import read_heic, write_heic
 from scf_editor.files.inks import inked_picture, inks_for, write_deep_inks
+from scf_editor.files.packets import packets_in, packets_of
 from scf_editor.files.profiles import fitting_profile, scene_profile
-from scf_editor.files.tags import OMITTED, PREMULTIPLIED, kept_tags, without_location
+from scf_editor.files.tags import (
+    OMITTED,
+    PREMULTIPLIED,
+    describes_photo,
+    geometry_of,
+    has_location,
+    kept_tags,
+    without_location,
+)
 from scf_editor.pictures import Picture
 from scf_editor.pixels import as_image, as_mask, colour_channels, has_alpha, white_level
 
@@ -25,6 +35,8 @@ def read_picture(path: Path) -> Picture:
         kind, pixels, attributes, is_inked = decode(path, start)
         pixels = _upright(pixels, attributes.get("Orientation", 1))
         profile, tags = bytes(attributes.get("ICCProfile", b"")), kept_tags(attributes)
+        if describes_photo(tags) or has_location(tags):
+            tags |= packets_in(path, kind)
         if OMITTED in attributes:
             tags[OMITTED] = attributes[OMITTED]
         if is_inked:
@@ -48,18 +60,17 @@ def write_picture(path: Path, picture: Picture, keep_location: bool = False) -> 
     pixels = np.atleast_3d(picture.pixels) if form.alpha else colour_channels(picture.pixels)
     if not form.grey and pixels.shape[2] < 3:
         pixels = pixels[..., [0, 0, 0, 1][: pixels.shape[2] + 2]]
+    options = {**form.options, **(tags if form is formats.EXR else geometry_of(tags))}
     if tags.get(PREMULTIPLIED) and form is formats.TIFF and has_alpha(pixels):
         pixels = _scaled_by_alpha(pixels, 1)
     else:
-        tags["oiio:UnassociatedAlpha"] = 1
+        options["oiio:UnassociatedAlpha"] = 1
     profile = b"" if form is formats.EXR else fitting_profile(picture.profile, pixels)
     inks = picture.inks if form.inks else None
     if inks:
         pixels, profile = inks_for(picture.pixels, inks), inks.profile
-    if profile:  # or PNG and JPEG would be marked as sRGB too, which some programs believe first
-        tags["oiio:ColorSpace"] = "unknown"
-    if form is formats.TIFF:
-        tags.pop("Exif:LensSpecification", None)  # OpenImageIO would write other numbers
+    if profile:  # or a PNG would be marked as sRGB too, which some programs believe first
+        options["oiio:ColorSpace"] = "unknown"
     with writing(path) as temporary:
         if form is formats.HEIC:
             write_heic(temporary, pixels, profile, tags)
@@ -70,7 +81,9 @@ def write_picture(path: Path, picture: Picture, keep_location: bool = False) -> 
         elif inks and pixels[0, 0].nbytes > 4:
             write_deep_inks(temporary, pixels, profile, tags)
         else:
-            encode(temporary, pixels, profile, tags | form.options, bool(inks))
+            encode(temporary, pixels, profile, options, bool(inks))
+        if form in (formats.PNG, formats.TIFF) and (packets := packets_of(tags)):
+            (add_to_png if form is formats.PNG else add_to_tiff)(temporary, packets)
 
 
 def write_mask(path: Path, mask: np.ndarray) -> None:

@@ -7,14 +7,12 @@ import numpy as np
 
 from scf_editor.errors import InputError
 from scf_editor.files.profiles import space_of, srgb_of
-from scf_editor.files.tags import packets_of
 from scf_editor.masks import window_of
 from scf_editor.pictures import Inks, Picture, Tags
 from scf_editor.pixels import at_depth
 
 _SAMPLES = 250_000
 _SURROUNDINGS = 200
-_XMP_TAG = 700
 
 
 def inked_picture(values: np.ndarray, profile: bytes, tags: Tags) -> Picture:
@@ -25,6 +23,7 @@ def inked_picture(values: np.ndarray, profile: bytes, tags: Tags) -> Picture:
     else:
         profile, colours = b"", (((255 - inks[..., :3]) * (255 - inks[..., 3:]).astype(np.uint16) + 127) // 255)
     shown = np.dstack([at_depth(colours.astype(np.uint8), values.dtype), values[..., 4:]])
+    tags = {name: value for name, value in tags.items() if name != "oiio:ColorSpace"}  # it would mark RGBA as CMYK
     return Picture(shown, b"", tags, Inks(values, profile, shown))
 
 
@@ -64,13 +63,10 @@ def read_jpeg_inks(path: Path) -> np.ndarray:
 
 
 def write_deep_inks(path: Path, values: np.ndarray, profile: bytes, tags: Tags) -> None:
-    """A TIFF of more than 4 x 8 bits, which OpenImageIO would cut down. Of the tags it keeps those that XMP holds."""
+    """A TIFF of more than 4 x 8 bits, which OpenImageIO would cut down."""
     import tifffile
 
-    xmp = packets_of(tags).get("xmp", b"")
     options: dict[str, Any] = {"photometric": "separated", "planarconfig": "contig", "compression": "zlib"}
     options |= {"iccprofile": profile or None, "extrasamples": ["unassalpha"] * (values.shape[2] - 4)}
     options |= {"resolution": (tags.get("XResolution", 72), tags.get("YResolution", 72)), "resolutionunit": "inch"}
-    tifffile.imwrite(
-        path, values, metadata=None, extratags=[(_XMP_TAG, "B", len(xmp), xmp, True)] * bool(xmp), **options
-    )
+    tifffile.imwrite(path, values, metadata=None, software=False, **options)

@@ -10,7 +10,8 @@ from scf_editor.errors import InputError
 from scf_editor.files.access import FileError, writing
 from scf_editor.files.formats import PSD, check_format, format_of, reduced, slight_losses
 from scf_editor.files.images import write_picture
-from scf_editor.files.tags import packets_of, without_location
+from scf_editor.files.packets import packets_of
+from scf_editor.files.tags import without_location
 from scf_editor.masks import changed_windows, window_of
 from scf_editor.pictures import Picture
 from scf_editor.pixels import colour_channels, has_alpha, white_level

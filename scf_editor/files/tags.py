@@ -2,12 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
-
-import numpy as np
-import OpenImageIO as oiio
 
 from scf_editor.pictures import Tags
 
@@ -15,6 +10,8 @@ PREMULTIPLIED = "scf:Premultiplied"
 """Marks a TIFF that is to be saved as it came, with its colours times its alpha."""
 OMITTED = "scf:Omitted"
 """Names the pages or channels of a file that were not read."""
+LOCATED = "GPS:scf:"
+"""Starts the names of the `packets` that still have their location."""
 
 # Lists of what to keep, so that no thumbnail, editing history or maker's note is passed on by oversight.
 _GEOMETRY = ("XResolution", "YResolution", "ResolutionUnit", "oiio:ColorSpace", "chromaticities")
@@ -25,7 +22,10 @@ _DESCRIPTION = (
 )
 _LOCATION = ("GPS:", "IPTC:City", "IPTC:State", "IPTC:Country", "IPTC:Sublocation")
 _STALE = ("Exif:MakerNote", "Exif:Pixel", "Exif:SubjectArea", "Exif:SubjectLocation", "Exif:YCbCr", "Exif:Compo")
-_WRITTEN_AS = dict.fromkeys(("Keywords", "IPTC:Keywords"), "dc:subject")
+_WRITTEN_AS = {
+    **dict.fromkeys(("Keywords", "IPTC:Keywords"), "dc:subject"),
+    **{"IPTC:Creator": "Artist", "IPTC:CopyrightNotice": "Copyright", "IPTC:Caption": "ImageDescription"},
+}
 _LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
 _PER_INCH = {"cm": 2.54, "mm": 25.4, "m": 0.0254, "meter": 0.0254}
 
@@ -42,7 +42,7 @@ def attributes_of(spec: Any) -> dict[str, Any]:
 
 def kept_tags(attributes: Mapping[str, Any]) -> dict[str, Any]:
     """For the upright image, with its resolution in pixels per inch."""
-    renamed = {_WRITTEN_AS.get(name, name): value for name, value in attributes.items()}
+    renamed = {new: attributes[old] for old, new in _WRITTEN_AS.items() if old in attributes} | dict(attributes)
     tags = {
         name: value
         for name, value in renamed.items()
@@ -65,7 +65,12 @@ def without_location(tags: Tags) -> dict[str, Any]:
 
 
 def describes_photo(tags: Tags) -> bool:
-    return any(name.startswith(_DESCRIPTION) for name in tags)
+    return any(name.startswith((*_DESCRIPTION, "scf:exif", "scf:xmp")) for name in tags)
+
+
+def geometry_of(tags: Tags) -> dict[str, Any]:
+    """The resolution and the colours' meaning."""
+    return {name: value for name, value in tags.items() if name.startswith(_GEOMETRY)}
 
 
 def tag(spec: Any, tags: Mapping[str, Any]) -> None:
@@ -73,31 +78,8 @@ def tag(spec: Any, tags: Mapping[str, Any]) -> None:
     for name, value in tags.items():
         if isinstance(value, tuple):
             spec.attribute(name, f"{type(value[0]).__name__}[{len(value)}]", value)
-        elif not name.startswith("scf:"):
+        elif "scf:" not in name:
             spec.attribute(name, value)
-
-
-def packets_of(tags: Tags) -> dict[str, bytes]:
-    """The "exif" and "xmp" that other libraries take. OpenImageIO offers its encoders only through a file."""
-    from PIL import Image
-
-    with TemporaryDirectory() as folder:
-        carrier = oiio.ImageBuf(np.zeros((1, 1, 3), np.uint8))
-        tag(carrier.specmod(), tags)
-        carrier.write(name := str(Path(folder, "tags.jpg")))
-        with Image.open(name) as image:
-            return {kind: image.info[kind] for kind in ("exif", "xmp") if kind in image.info}
-
-
-def tags_in(exif: bytes, xmp: bytes) -> dict[str, Any]:
-    """The reverse of `packets_of`, for an image that is upright already."""
-    from PIL import Image
-
-    with TemporaryDirectory() as folder:
-        # One JPEG segment holds 64 kB. Only a thumbnail or a maker's note is longer.
-        Image.new("RGB", (1, 1)).save(name := str(Path(folder, "tags.jpg")), exif=exif[:65_000], xmp=xmp[:65_000])
-        attributes = attributes_of(oiio.ImageBuf(name).spec())
-    return kept_tags(attributes | {"Orientation": 1})
 
 
 def _is_plain(value: object) -> bool:
