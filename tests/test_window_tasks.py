@@ -244,3 +244,13 @@ def test_sigma_is_fitted_to_the_curves_drawn(user):
         fitted.append(user.document.settings.sigma)
         assert fitted[-1] == pytest.approx(scf.fit_sigma([user.document.edits.guides[0].points]), rel=0.01)
     assert fitted[1] > 2 * fitted[0] and user.document.settings.tau is None
+
+
+def test_a_large_photos_edges_come_as_a_draft_first(user, monkeypatch):
+    monkeypatch.setattr("scf_editor.gui.tasks.edges._DRAFT_CELLS", 1000)
+    edges, seen = user.editor.edges, []
+    edges.changed.connect(lambda: edges.result and seen.append((edges.result.stages.evidence.grid.step, edges.current)))
+    user.load(examples.noisy_letters())
+    (coarse, during), (fine, after) = seen[0], seen[-1]
+    assert coarse > fine and during is None
+    np.testing.assert_array_equal(after.stages.edges(), scf.detect_edges(user.document.image))

@@ -1,6 +1,7 @@
 """Pixels and attributes to and from image files, by whichever library gets each format right."""
 
 import mmap
+import re
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -44,8 +45,9 @@ def _decode(path: Path, raw: bool = False) -> Decoded:
     tag(request, {"oiio:UnassociatedAlpha": 1, "oiio:RawColor": int(raw)})
     reader = oiio.ImageInput.open(_library_name(path), request)
     if reader is None:
-        if "limits:" in oiio.geterror():  # its own are far above ours
-            raise InputError(f"the image is far larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+        if re.search("limits:|header claims", oiio.geterror()):  # it refuses these before their size can be asked
+            limit = f"the limit of {MAX_PIXELS // 10**6} megapixels"
+            raise InputError(f"the header states a size far beyond the file's length, or beyond {limit}")
         raise InputError(_UNREADABLE)
     try:
         spec, kind = oiio.ImageSpec(reader.spec()), reader.format_name()

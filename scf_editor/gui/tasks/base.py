@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar, Generic, TypeVar
 
 from PySide6.QtCore import QObject, QRectF, Signal
@@ -66,6 +67,10 @@ class Follower(QObject, Generic[Result]):
         """The function that a job calls with an earlier result to reuse. It must not touch this object."""
         raise NotImplementedError
 
+    def draft(self, document: Document) -> Document | None:
+        """A variant that is much quicker to work out, to show until the first result comes."""
+        return None
+
     def draw(self, painter: QPainter, area: QRectF) -> None:
         """Over the picture, in the canvas's coordinates."""
         raise NotImplementedError
@@ -110,6 +115,12 @@ class Follower(QObject, Generic[Result]):
                 self.adopt(result)
             self.changed.emit()
 
+        def drafted(result: Result) -> None:
+            self.adopt(result)
+            self.changed.emit()
+
+        if self.result is None and self.lane.idle and (rough := self.draft(self.session.snapshot())):
+            self.lane.submit(Job(self.label, partial(self.work(rough), None), drafted, needs=self.needs()))
         job = Job(
             self.label, attempt, done, self._slow, stopped=lambda: done(InputError(CANCELLED)), needs=self.needs()
         )

@@ -1,6 +1,8 @@
 """The Edges task: every stage from a noisy picture to its curves."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,6 +28,7 @@ _RASTERS: tuple[StageName, ...] = ("downscaled", "operators", "strengthened")
 _LINES: tuple[StageName, ...] = ("curves", "fragments", "completions", "keypoints")
 _BRIDGE, _END = QColor(255, 120, 60), QColor(120, 255, 140)
 _TICK = 3  # cells
+_DRAFT_CELLS = 150_000
 
 
 class Edges(NamedTuple):
@@ -43,6 +46,12 @@ class EdgesTask(Follower[Edges]):
 
     def work(self, document: Document) -> Callable[[Edges | None, Progress], Edges]:
         return partial(_edges, document)
+
+    def draft(self, document: Document) -> Document | None:
+        step = math.ceil(math.sqrt(math.prod(document.shape) / _DRAFT_CELLS))
+        if step < 3 * (document.settings.edges.downscale or 1):
+            return None
+        return replace(document, settings=document.settings.setting("edges.downscale", step))
 
     def curves(self) -> Callable[[Progress], list[Curve]]:
         """For a job: the outlines shaped by hand, and the curves as found unless those outlines have replaced them."""
