@@ -28,7 +28,7 @@ class _Title:
     text: str
 
     def __str__(self) -> str:
-        return self.text + " (first use: compiling, about half a minute)" * COMPILING.is_set()
+        return self.text + " (first use: compiling, which takes a while)" * COMPILING.is_set()
 
 
 @contextmanager

@@ -13,7 +13,6 @@ import OpenImageIO as oiio
 from scf_editor.errors import InputError
 from scf_editor.files.access import check_room
 from scf_editor.files.inks import read_jpeg_inks
-from scf_editor.files.packets import packets_of
 from scf_editor.files.tags import OMITTED, attributes_of, tag
 from scf_editor.pictures import Tags
 from scf_editor.pixels import MAX_PIXELS, check_size
@@ -119,6 +118,8 @@ def write_jpeg(path: Path, values: np.ndarray, profile: bytes, tags: Tags) -> No
     """Grey, RGB or CMYK. Through Pillow, since OpenImageIO would end the process if the disk filled."""
     from PIL import Image
 
+    from scf_editor.files.packets import packets_of
+
     mode = {1: "L", 3: "RGBX", 4: "CMYK"}[values.shape[2]]  # Pillow need not copy these, holding the interpreter's lock
     data = cv2.cvtColor(values, cv2.COLOR_RGB2RGBA) if mode == "RGBX" else np.ascontiguousarray(values)
     image = Image.frombuffer(mode, values.shape[1::-1], data, "raw", mode, 0, 1)
@@ -138,6 +139,8 @@ def write_jpeg(path: Path, values: np.ndarray, profile: bytes, tags: Tags) -> No
 def write_webp(path: Path, pixels: np.ndarray, profile: bytes, tags: Tags) -> None:
     """Through Pillow, which can keep the colour of transparent pixels."""
     from PIL import Image
+
+    from scf_editor.files.packets import packets_of
 
     options: dict[str, Any] = {"lossless": True, "exact": True, "quality": 25, "method": 0, "icc_profile": profile}
     Image.fromarray(pixels).save(path, "WEBP", **options, **packets_of(tags))

@@ -1,4 +1,4 @@
-"""Image and mask files."""
+"""Image and mask files. Whatever needs Pillow is imported on use, since that would slow every start."""
 
 from pathlib import Path
 
@@ -7,18 +7,14 @@ import numpy as np
 from scf_editor.files import formats
 from scf_editor.files.access import concerning, suffix_of, writing
 from scf_editor.files.codecs import check_whole, decode, encode, write_jpeg, write_webp
-from scf_editor.files.embedding import add_to_png, add_to_tiff
 from scf_editor.files.formats import FORMATS, IMAGE_SUFFIXES, check_format
-from scf_editor.files.heic import read_heic, write_heic
 from scf_editor.files.inks import inked_picture, inks_for, write_deep_inks
-from scf_editor.files.packets import packets_in, packets_of
 from scf_editor.files.profiles import fitting_profile, scene_profile
 from scf_editor.files.tags import (
     OMITTED,
     PREMULTIPLIED,
     describes_photo,
     geometry_of,
-    has_location,
     kept_tags,
     without_location,
 )
@@ -31,11 +27,15 @@ def read_picture(path: Path) -> Picture:
     with concerning(path):
         start = check_whole(path)  # phones and browsers often give a file the wrong suffix
         if start[4:8] == b"ftyp":
+            from scf_editor.files.heic import read_heic
+
             return read_heic(path)
         kind, pixels, attributes, is_inked = decode(path, start)
         pixels = _upright(pixels, attributes.get("Orientation", 1))
         profile, tags = bytes(attributes.get("ICCProfile", b"")), kept_tags(attributes)
-        if describes_photo(tags) or has_location(tags):
+        if describes_photo(tags):
+            from scf_editor.files.packets import packets_in
+
             tags |= packets_in(path, kind)
         if OMITTED in attributes:
             tags[OMITTED] = attributes[OMITTED]
@@ -73,6 +73,8 @@ def write_picture(path: Path, picture: Picture, keep_location: bool = False) -> 
         options["oiio:ColorSpace"] = "unknown"
     with writing(path) as temporary:
         if form is formats.HEIC:
+            from scf_editor.files.heic import write_heic
+
             write_heic(temporary, pixels, profile, tags)
         elif form is formats.WEBP:
             write_webp(temporary, pixels, profile, tags)
@@ -82,8 +84,11 @@ def write_picture(path: Path, picture: Picture, keep_location: bool = False) -> 
             write_deep_inks(temporary, pixels, profile, tags)
         else:
             encode(temporary, pixels, profile, options, bool(inks))
-        if form in (formats.PNG, formats.TIFF) and (packets := packets_of(tags)):
-            (add_to_png if form is formats.PNG else add_to_tiff)(temporary, packets)
+        if form in (formats.PNG, formats.TIFF) and describes_photo(tags):
+            from scf_editor.files.embedding import add_to_png, add_to_tiff
+            from scf_editor.files.packets import packets_of
+
+            (add_to_png if form is formats.PNG else add_to_tiff)(temporary, packets_of(tags))
 
 
 def write_mask(path: Path, mask: np.ndarray) -> None:

@@ -10,7 +10,6 @@ from scf_editor.errors import InputError
 from scf_editor.files.access import FileError, writing
 from scf_editor.files.formats import PSD, check_format, format_of, reduced, slight_losses
 from scf_editor.files.images import write_picture
-from scf_editor.files.packets import packets_of
 from scf_editor.files.tags import without_location
 from scf_editor.masks import changed_windows, window_of
 from scf_editor.pictures import Picture
@@ -77,6 +76,8 @@ def _write_layers(path: Path, original: np.ndarray, filled: Picture, area: np.nd
     from psd_tools import PSDImage
     from psd_tools.constants import Resource
     from psd_tools.psd.image_resources import ImageResource, ResoulutionInfo
+
+    from scf_editor.files.packets import packets_of
 
     check_format(path, filled)
     tags = filled.tags if keep_location else without_location(filled.tags)

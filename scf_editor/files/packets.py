@@ -15,7 +15,7 @@ import OpenImageIO as oiio
 from PIL import Image, JpegImagePlugin, PngImagePlugin, TiffTags, WebPImagePlugin
 from PIL.ExifTags import IFD, Base
 
-from scf_editor.files.tags import LOCATED, describes_photo, has_location, tag
+from scf_editor.files.tags import LOCATED, describes_photo, tag
 from scf_editor.pictures import Tags
 
 _OPENERS: dict[str, Any] = {
@@ -86,7 +86,7 @@ def packet_tags(exif: bytes, xmp: bytes) -> dict[str, Any]:
 def packets_of(tags: Tags) -> dict[str, bytes]:
     """The "exif" and "xmp" to save. Where the photo had no packet, its other tags stand in."""
     own = {kind: str(tags.get(f"{LOCATED}{kind}") or tags.get(f"scf:{kind}", "")) for kind in ("exif", "xmp")}
-    if not (describes_photo(tags) or has_location(tags)):
+    if not describes_photo(tags):
         return {}
     made = {} if all(own.values()) else _made_packets(tags)
     exif = Image.Exif()

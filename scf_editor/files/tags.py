@@ -65,7 +65,7 @@ def without_location(tags: Tags) -> dict[str, Any]:
 
 
 def describes_photo(tags: Tags) -> bool:
-    return any(name.startswith((*_DESCRIPTION, "scf:exif", "scf:xmp")) for name in tags)
+    return any(name.startswith((*_DESCRIPTION, *_LOCATION, "scf:exif", "scf:xmp")) for name in tags)
 
 
 def geometry_of(tags: Tags) -> dict[str, Any]:

@@ -35,9 +35,9 @@ class Outcome(QWidget):
     def refresh(self) -> None:
         problem, result = self._reword(self._follower.problem), self._follower.result
         working = f"{self._follower.label}…"
-        self.text.setText(
-            f"{problem[:1].upper()}{problem[1:]}." if problem else self._describe(result) if result else working
-        )
+        text = self._describe(result) if result else working
+        text = f"{working} This is a coarse draft." if result and self._follower.drafting else text
+        self.text.setText(f"{problem[:1].upper()}{problem[1:]}." if problem else text)
         self._again.setVisible(problem == CANCELLED)
         if bool(problem) != bool(self.text.property("problem")):
             self.text.setProperty("problem", bool(problem))

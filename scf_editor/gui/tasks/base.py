@@ -60,6 +60,10 @@ class Follower(QObject, Generic[Result]):
         """The result, unless the document has moved on from it."""
         return self.result if not self.problem and _same(self._answered, self.inputs(self.session.document)) else None
 
+    @property
+    def drafting(self) -> bool:
+        return self.result is not None and self._answered is None
+
     def inputs(self, document: Document) -> Inputs:
         raise NotImplementedError
 
