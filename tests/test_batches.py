@@ -65,6 +65,12 @@ def test_resume_redoes_only_what_is_missing_or_out_of_date(run, photos):
     assert "4 written, in" in run("inpaint in -o out --resume --seed 1")
 
 
+def test_resume_notices_a_default_that_overrides_the_scenes_own(run):
+    Path("scene.yml").write_text(SCENE + "\nbins: 12")
+    run("field . -o out --tau 20")
+    assert "1 written, in" in run("field . -o out --tau 20 --bins 36 --resume")
+
+
 def test_resuming_in_place_fills_no_photo_twice(run, photos):
     run("inpaint in -o in --overwrite")
     before = times("in")

@@ -110,7 +110,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _planned(arguments: Sequence[str]) -> tuple["Plan", str]:
     command, bound, _ = app.parse_args(arguments, **_RAISING)
-    return command(*bound.args, **bound.kwargs), repr({**bound.kwargs, "batch": None, "output": None})
+    options = {name: value for name, value in bound.kwargs.items() if name not in ("batch", "output")}
+    # A setting that is given overrides a project's, even at its default.
+    given = [sorted(getattr(value, "model_fields_set", ())) for value in options.values()]
+    return command(*bound.args, **bound.kwargs), repr((options, given))
 
 
 def _option_fault(error: CycloptsError) -> str:
