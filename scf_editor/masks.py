@@ -65,6 +65,14 @@ def changed_windows(before: np.ndarray, after: np.ndarray) -> list[Window]:
     return [np.s_[y : min(y + h, height), x : min(x + w, width)] for x, y, w, h in boxes.tolist()]
 
 
+def changed_pixels(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    area = np.zeros(before.shape[:2], bool)
+    for window in changed_windows(before, after):
+        a, b = (np.atleast_3d(pixels[window]).view(f"u{pixels.itemsize}") for pixels in (before, after))
+        area[window] = (a != b).any(axis=2)  # as bits, so that NaN equals itself
+    return area
+
+
 def stroke(start: np.ndarray, end: np.ndarray, size: float, shape: tuple[int, ...]) -> Stamp:
     """A round brush of diameter `size` moved along a segment. Even size 1 leaves an unbroken line."""
     ends, radius = np.rint([start, end]), (size - 1) / 2

@@ -1,6 +1,7 @@
 """Photos on the canvas, and saving them from the window."""
 
 import os
+import threading
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from scf_editor import pipeline
 from scf_editor.document import Document
 from scf_editor.files.images import read_picture, write_picture
 from scf_editor.files.projects import read_project
+from scf_editor.gui import dialogs
+from scf_editor.gui.jobs import Job
 from scf_editor.pictures import Picture
 
 
@@ -108,3 +111,15 @@ def test_a_fault_in_a_job_is_shown_and_the_editor_carries_on(user, monkeypatch):
     user.keys("Shift+F")
     user.wait()
     assert user.editor.filling.final
+
+
+def test_closing_waits_for_an_image_that_waits_to_be_saved(user, tmp_path, monkeypatch):
+    user.load(horizon())
+    gate = threading.Event()
+    monkeypatch.setattr(dialogs, "ask_to_save", lambda *_: (tmp_path / "out.png", ""))
+    user.editor.lanes.files.submit(Job("", lambda _: gate.wait(30)))
+    user.keys("Ctrl+E")
+    user.window.close()
+    gate.set()
+    user.until(user.window.isHidden)
+    np.testing.assert_array_equal(read_picture(tmp_path / "out.png").pixels, horizon().image)

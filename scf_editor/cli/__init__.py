@@ -24,15 +24,12 @@ if TYPE_CHECKING:
     from scf_editor.cli.plans import Plan
 
 _STARTING_SECONDS = 2
-_RAISING: dict[str, Any] = {"print_error": False, "exit_on_error": False}
 
 app = App(
     name="scf-editor",
     help="Sees how broken outlines continue. Without a command, opens the window.",
     default_parameter=Parameter(negative=()),
     help_format="plaintext",  # a Markdown parser would take a quarter of the time to answer
-    suppress_keyboard_interrupt=False,
-    result_action="return_value",
 )
 
 _COMMANDS = {
@@ -92,11 +89,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Any other first word would be taken for a file to open in the window.
         if arguments and (word := arguments[0]) not in app and not word.startswith("-") and not os.path.lexists(word):
             raise InputError(f"{word}: no such file or command; see scf-editor --help")
-        if isinstance(result := app(arguments, **_RAISING) or 0, int):
-            return result
+        result, options = _called(arguments)
+        if isinstance(result, int | None):
+            return result or 0
         from scf_editor.cli.batches import run
 
-        return run(arguments[0], result, lambda more: _planned([arguments[0], *more, *arguments[1:]]))
+        def planned(more: Sequence[str]) -> tuple["Plan", str]:
+            return _called([arguments[0], *more, *arguments[1:]]) if more else (result, options)
+
+        return run(arguments[0], result, planned)
     except (InputError, MemoryError) as error:
         report(explained(error))
         return 1
@@ -108,8 +109,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _planned(arguments: Sequence[str]) -> tuple["Plan", str]:
-    command, bound, _ = app.parse_args(arguments, **_RAISING)
+def _called(arguments: Sequence[str]) -> tuple[Any, str]:
+    """What a command returns, and a text that differs if its results could."""
+    command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
     options = {name: value for name, value in bound.kwargs.items() if name not in ("batch", "output")}
     # A setting that is given overrides a project's, even at its default.
     given = [sorted(getattr(value, "model_fields_set", ())) for value in options.values()]

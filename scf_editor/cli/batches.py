@@ -4,12 +4,10 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from scf_editor.cli.console import progress_bar, report, say
-from scf_editor.cli.plans import Files, Plan, inputs_at, overwriting
+from scf_editor.cli.plans import Files, Plan, identity, inputs_at, overwriting
 from scf_editor.cli.sweeps import Levels, combinations, label_of, write_table
 from scf_editor.errors import InputError, explained
 from scf_editor.files.access import FileError, concerning
@@ -91,24 +89,16 @@ def _tasks(plan: Plan, planner: Planner) -> list[_Task]:
 def _refuse_clashes(tasks: list[_Task]) -> None:
     """No result may replace another, nor any input of the whole batch. Some file systems ignore letter case."""
     claims = Counter(str(task.files.target).lower() for task in tasks)
-    sources = {_identity(path) for path in {task.files.source for task in tasks}}
-    others = {_identity(path) for path in {path for task in tasks for path in task.files.others.values()}}
+    sources = {identity(path) for path in {task.files.source for task in tasks}}
+    others = {identity(path) for path in {path for task in tasks for path in task.files.others.values()}}
     for task in tasks:
         source, target, _ = task.files
         if claims[str(target).lower()] > 1:
             task.error = f"{source}: another input would also be written to {target}; rename one"
-        elif replaced := _identity(target):
-            is_allowed = task.plan.overwrite and replaced == _identity(source)
+        elif replaced := identity(target):
+            is_allowed = task.plan.overwrite and replaced == identity(source)
             if replaced in others or (replaced in sources and not is_allowed):
                 task.error = str(overwriting(target))
-
-
-def _identity(path: Path) -> object:
-    """The same for all names of a file, and None if there is no file."""
-    with suppress(OSError):
-        state = path.stat()
-        return (state.st_dev, state.st_ino) if state.st_ino else path.resolve()
-    return None
 
 
 def _workers(plan: Plan, tasks: list[_Task]) -> Workers:

@@ -53,7 +53,10 @@ def complete(
         is_vector = path.suffix.lower() in DRAWING_SUFFIXES
         if is_vector:
             from scf_editor.files.drawings import read_drawing_picture
-        picture = read_drawing_picture(path, drawing) if is_vector else read_picture(path)
+
+            picture = read_drawing_picture(path, drawing)
+        else:
+            picture = read_picture(path)
         from scf_editor import pipeline
 
         if "mask" in others:

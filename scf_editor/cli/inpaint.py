@@ -10,7 +10,7 @@ from scf_editor.cli.inputs import mask_finder, no_mask, photos_in
 from scf_editor.cli.networks import NetworkFiles
 from scf_editor.cli.notes import walks_of
 from scf_editor.cli.options import NO_BATCH, Batch, Options, Output
-from scf_editor.cli.plans import Files, Plan
+from scf_editor.cli.plans import Files, Plan, is_same_file
 from scf_editor.errors import InputError
 from scf_editor.files.access import FileError
 from scf_editor.files.curves import read_curves
@@ -18,7 +18,7 @@ from scf_editor.files.edgeconnect import check_apart, write_edgeconnect
 from scf_editor.files.formats import FORMATS, WouldLose, check_format
 from scf_editor.files.images import read_mask, read_picture
 from scf_editor.files.layers import check_alone, write_retouched
-from scf_editor.files.tags import OMITTED, has_location
+from scf_editor.files.tags import OMITTED
 from scf_editor.geometry import Curve
 from scf_editor.masks import grown
 from scf_editor.pictures import Picture
@@ -127,7 +127,6 @@ def inpaint(
         notes += write_retouched(
             target, picture, pixels, lambda: grown(grown(hole, settings.grow), settings.feather), **options
         )
-        notes += ["without its location"] * (has_location(picture.tags) and not keep_location)
         if exports:
             from scf_editor.neural.fill import edgeconnect_input
 
@@ -155,7 +154,7 @@ def _check_output(files: Files, picture: Picture, fill_only: bool, reduce: bool)
     except WouldLose as refusal:
         if not reduce:
             raise FileError(f"{refusal}, or give --reduce") from None
-    if OMITTED in picture.tags and not reduce and files.target.exists() and files.target.samefile(files.source):
+    if OMITTED in picture.tags and not reduce and is_same_file(files.source, files.target):
         raise InputError(
             f"replacing it would lose its {picture.tags[OMITTED]}; choose another output, or give --reduce"
         )

@@ -1,14 +1,16 @@
 """What a command is to do with each file, and which files those are."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from scf_editor.cli.options import Batch
 from scf_editor.files.access import FileError, concerning, suffix_of
+from scf_editor.files.formats import IMAGE_SUFFIXES
 from scf_editor.progress import Progress
 
-_OTHER_FILES = (".json", ".svg", ".npz", ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".exr", ".heic")
+_FILE_SUFFIXES = (*IMAGE_SUFFIXES, ".json", ".svg", ".npz")
 
 
 class Files(NamedTuple):
@@ -48,7 +50,7 @@ class Plan(NamedTuple):
     def into_folder(self) -> bool:
         output = self.output
         with concerning(output):
-            names_file = output.is_file() or output.suffix.lower() in (*self.suffixes, *_OTHER_FILES)
+            names_file = output.is_file() or output.suffix.lower() in (*self.suffixes, *_FILE_SUFFIXES)
             if self.source.is_dir() and names_file and not output.is_dir():
                 raise FileError(f"{output}: the output for a folder must be a folder")
             return self.source.is_dir() or output.is_dir() or not (output.suffix or names_file)
@@ -72,8 +74,20 @@ def inputs_at(source: Path, listing: Callable[[Path], list[Path]]) -> list[Path]
     return paths
 
 
+def identity(path: Path) -> object:
+    """The same for all names of a file, and None if there is no file."""
+    with suppress(OSError):
+        state = path.stat()
+        return (state.st_dev, state.st_ino) if state.st_ino else path.resolve()
+    return None
+
+
+def is_same_file(a: Path, b: Path) -> bool:
+    return (first := identity(a)) is not None and first == identity(b)
+
+
 def protect(source: Path, output: Path) -> None:
-    if output.exists() and source.exists() and output.samefile(source):
+    if is_same_file(source, output):
         raise overwriting(output)
 
 

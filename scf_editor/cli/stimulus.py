@@ -47,9 +47,7 @@ from scf_editor.wording import counted
 
 _MANY = 100  # images, from which progress is printed where no bar can be drawn
 
-stimulus = App(
-    name="stimulus", suppress_keyboard_interrupt=False, help="Draw a stimulus, or a set of them from a table."
-)
+stimulus = App(name="stimulus", help="Draw a stimulus, or a set of them from a table.")
 
 
 @stimulus.default

@@ -7,7 +7,7 @@ import numpy as np
 
 from scf_editor.errors import InputError
 from scf_editor.files.profiles import space_of, srgb_of
-from scf_editor.masks import window_of
+from scf_editor.masks import changed_pixels, window_of
 from scf_editor.pictures import Inks, Picture, Tags
 from scf_editor.pixels import at_depth
 
@@ -34,7 +34,7 @@ def inks_for(pixels: np.ndarray, inks: Inks) -> np.ndarray:
     """
     from scipy.spatial import KDTree
 
-    changed = (pixels != inks.shown).any(axis=2)
+    changed = changed_pixels(inks.shown, pixels)
     if not changed.any():
         return inks.values
     samples = []

@@ -10,8 +10,8 @@ from scf_editor.errors import InputError
 from scf_editor.files.access import FileError, writing
 from scf_editor.files.formats import PSD, check_format, format_of, reduced, slight_losses
 from scf_editor.files.images import write_picture
-from scf_editor.files.tags import without_location
-from scf_editor.masks import changed_windows, window_of
+from scf_editor.files.tags import has_location, without_location
+from scf_editor.masks import window_of
 from scf_editor.pictures import Picture
 from scf_editor.pixels import colour_channels, has_alpha, white_level
 
@@ -34,6 +34,7 @@ def write_retouched(
     """
     filled = original._replace(pixels=pixels)
     losses = slight_losses(path, filled)
+    losses += ["without its location"] * (has_location(original.tags) and not keep_location)
     if alone:
         check_alone(path)
         filled = _fill_alone(filled, area())
@@ -49,14 +50,6 @@ def write_retouched(
 def check_alone(path: Path) -> None:
     if (form := format_of(path)) is PSD or not form.alpha:
         raise FileError(f"{path}: the fill alone needs an image with transparency; use PNG, TIFF or WebP")
-
-
-def filled_area(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    area = np.zeros(before.shape[:2], bool)
-    for window in changed_windows(before, after):
-        a, b = (np.atleast_3d(pixels[window]).view(f"u{pixels.itemsize}") for pixels in (before, after))
-        area[window] = (a != b).any(axis=2)  # as bits, so that NaN equals itself
-    return area
 
 
 def _fill_alone(filled: Picture, area: np.ndarray) -> Picture:

@@ -85,9 +85,9 @@ def packet_tags(exif: bytes, xmp: bytes) -> dict[str, Any]:
 
 def packets_of(tags: Tags) -> dict[str, bytes]:
     """The "exif" and "xmp" to save. Where the photo had no packet, its other tags stand in."""
-    own = {kind: str(tags.get(f"{LOCATED}{kind}") or tags.get(f"scf:{kind}", "")) for kind in ("exif", "xmp")}
     if not describes_photo(tags):
         return {}
+    own = {kind: str(tags.get(f"{LOCATED}{kind}") or tags.get(f"scf:{kind}", "")) for kind in ("exif", "xmp")}
     made = {} if all(own.values()) else _made_packets(tags)
     exif = Image.Exif()
     with suppress(*_DAMAGE):

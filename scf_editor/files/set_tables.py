@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -28,7 +27,6 @@ _HEADINGS = {
     "phase": "phase_deg",
     "arc_length": "arc_length_px",
 }
-_FORMULA = re.compile(r"\s*[=+\-@](?![\d.,]*\s*$)")
 
 
 def table_bytes(rows: Sequence[Mapping[str, object]], columns: Iterable[str]) -> bytes:
@@ -37,11 +35,6 @@ def table_bytes(rows: Sequence[Mapping[str, object]], columns: Iterable[str]) ->
     writer.writeheader()
     writer.writerows({name: cell_text(value) for name, value in row.items()} for row in rows)
     return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
-
-
-def as_text(label: str) -> str:
-    """A label that no spreadsheet will run as a formula."""
-    return f"'{label}" if _FORMULA.match(label) else label
 
 
 def prediction_row(stimulus: Stimulus) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """Saving the retouched photo: whole, as its fill alone, or in layers."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 
 import cv2
@@ -10,12 +11,12 @@ from PySide6.QtWidgets import QWidget
 from scf_editor.document import Document
 from scf_editor.edits import Edits
 from scf_editor.files import formats
-from scf_editor.files.layers import filled_area, write_retouched
-from scf_editor.files.tags import has_location
+from scf_editor.files.layers import write_retouched
 from scf_editor.gui import dialogs
 from scf_editor.gui.editor import Editor
 from scf_editor.gui.jobs import Job
 from scf_editor.gui.storage import Storage
+from scf_editor.masks import changed_pixels
 from scf_editor.progress import Progress, portion
 from scf_editor.settings.document import BenchSettings
 from scf_editor.settings.grouping import GroupSettings
@@ -51,33 +52,30 @@ class PhotoExports:
         path, document, keep_location = chosen[0], editor.session.snapshot(), editor.keeps_location
         fill, filling = self._filler(document), editor.filling.wanted
         notes = ["the painted area is not filled"] * (editor.session.coverage["hole"].any() and not filling)
-        notes += ["without its location"] * (has_location(document.original.tags) and not keep_location)
         is_everything = not alone and self._holds_only_fills(document)
 
-        def check(_: Progress) -> str:
+        def write(reduce: bool, progress: Progress) -> list[str] | formats.WouldLose:
             try:
-                formats.check_format(path, document.original._replace(pixels=document.image))
+                if not reduce:  # before the fill, which may take long
+                    formats.check_format(path, document.original._replace(pixels=document.image))
             except formats.WouldLose as refusal:
-                return refusal.loss
-            return ""
+                return refusal
+            pixels = fill(portion(progress, 0, 0.8))
+            options = {"alone": alone, "reduce": reduce, "keep_location": keep_location}
+            return write_retouched(path, document.original, pixels, lambda: _area(document, pixels, filling), **options)
 
-        def checked(loss: str) -> None:
-            def write(progress: Progress) -> list[str]:
-                pixels = fill(portion(progress, 0, 0.8))
-                options = {"alone": alone, "reduce": bool(loss), "keep_location": keep_location}
-                return write_retouched(
-                    path, document.original, pixels, lambda: _area(document, pixels, filling), **options
-                )
-
-            def done(losses: list[str]) -> None:
-                if is_everything and not loss:
+        def done(reduce: bool, result: list[str] | formats.WouldLose) -> None:
+            if isinstance(result, list):
+                if is_everything and not reduce:
                     editor.session.mark_saved(document)
-                editor.told.emit("; ".join([f"Saved {path.name}", *losses, *notes]) + ".")
+                editor.told.emit("; ".join([f"Saved {path.name}", *result, *notes]) + ".")
+            elif dialogs.confirm(self._window, f"{result.loss}. Save such a copy all the same?"):
+                submit(reduce=True)
 
-            if not loss or dialogs.confirm(self._window, f"{loss}. Save such a copy all the same?"):
-                editor.lanes.files.submit(Job("Saving", write, done, finishes=True))
+        def submit(reduce: bool) -> None:
+            editor.lanes.files.submit(Job("Saving", partial(write, reduce), partial(done, reduce), finishes=True))
 
-        editor.lanes.files.submit(Job("Saving", check, checked))
+        submit(reduce=False)
 
     def _filler(self, document: Document) -> Callable[[Progress], np.ndarray]:
         filling = self._editor.filling
@@ -98,6 +96,6 @@ class PhotoExports:
 
 def _area(document: Document, pixels: np.ndarray, filling: bool) -> np.ndarray:
     """An applied fill keeps no mask, and here and there equals the original by chance. Such specks are closed."""
-    applied = filled_area(document.original.pixels, document.image).view(np.uint8)
+    applied = changed_pixels(document.original.pixels, document.image).view(np.uint8)
     area = cv2.morphologyEx(applied, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)).view(bool)
-    return area | filled_area(document.image, pixels) | document.masks["hole"] if filling else area
+    return area | changed_pixels(document.image, pixels) | document.masks["hole"] if filling else area

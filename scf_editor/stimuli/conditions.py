@@ -1,7 +1,6 @@
 """The conditions of an experiment, and crossing factors into them."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
@@ -15,6 +14,7 @@ from scf_editor.errors import InputError, naming
 from scf_editor.settings.display import NO_DISPLAY, Display
 from scf_editor.settings.stimuli import AnyDesign, check_setting
 from scf_editor.stimuli.cells import cell_text, setting_value
+from scf_editor.wording import level_words
 
 MAX_CONDITIONS = 100_000
 
@@ -40,9 +40,7 @@ class Condition(NamedTuple):
 def factor_levels(design: AnyDesign, name: str, text: str) -> list[Any]:
     """The values of a setting in text such as "0.3, 0.5, 0.7" or, with decimal commas, "0,3; 0,5; 0,7"."""
     check_setting(type(design), name)
-    if ";" not in text and re.search(r"\d,\d", text) and re.search(r"\S\s+\S", text):
-        raise InputError(f"the levels of {name} can be read two ways; put semicolons between them")
-    words = [word for word in re.split(";" if ";" in text else r"[,\s]", text) if word.strip()]
+    words = level_words(name, text)
     field = type(design).model_fields[name]
     return [setting_value(name, field, word, "," if "," in word else ".") for word in words]
 
